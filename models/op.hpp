@@ -96,7 +96,8 @@ struct Op {
   int communicator = 0;  ///< 0 is all ranks
   int member = 0;        ///< this rank's index in the communicator of a collective
   int request = kBlocking;
-  Bytes bytes = 0;  ///< per rank or pair in a collective; in a receive the buffer's size, or 0 for any
+  bool synchronous = false;  ///< a send that waits for its receive whatever its size, as `MPI_Ssend` does
+  Bytes bytes = 0;           ///< per rank or pair in a collective; in a receive the buffer's size, or 0 for any
   Work work;
   std::shared_ptr<const UnevenBlocks> uneven;
 };

@@ -1,5 +1,7 @@
 #include "sim/result.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -46,6 +48,8 @@ Json inputs_json(const Result& result) {
   }
   json["param"] = assignments_json(request.params);
   json["set"] = assignments_json(request.settings);
+  if (request.compute_scale) json["compute_scale"] = *request.compute_scale;
+  if (!request.recorded_on.empty()) json["recorded_on"] = request.recorded_on;
   json["ranks"] = result.ranks;
   json["ranks_per_node"] = request.ranks_per_node ? Json(*request.ranks_per_node) : Json();
   json["placement"] = request.placement;
@@ -58,6 +62,13 @@ Json inputs_json(const Result& result) {
 }  // namespace
 
 std::string_view version() { return STORMGLASS_VERSION; }
+
+std::string compute_time_text(const Request& request, bool measured) {
+  std::string text = measured ? "as measured" : "modelled";
+  if (!request.recorded_on.empty()) text = fmt::format("measured on {}, scaled by core_flops", request.recorded_on);
+  if (request.compute_scale) text += fmt::format(", times {}", *request.compute_scale);
+  return text;
+}
 
 Json result_json(const Result& result) {
   const Outcome& outcome = result.outcome;
@@ -88,6 +99,8 @@ Json result_json(const Result& result) {
           {"phase_breakdown_s", phase_breakdowns},
           {"busiest", busiest},
           {"approximate", outcome.approximate},
+          {"compute_time", compute_time_text(result.request, result.measured)},
+          {"assumptions", result.assumptions},
           {"metrics", numbers_json(result.metrics)},
           {"params", numbers_json(result.params)},
           {"warnings", outcome.warnings},

@@ -27,6 +27,8 @@ struct Request {
   std::string trace;
   std::vector<Assignment> params;
   std::vector<Assignment> settings;
+  std::optional<double> compute_scale;
+  std::string recorded_on;  ///< a machine
   std::optional<int> ranks;
   std::optional<int> ranks_per_node;
   std::string placement = "block";
@@ -70,7 +72,12 @@ struct Result {
   std::vector<std::string> phases;
   NamedNumbers params;
   NamedNumbers metrics;
+  bool measured = false;  ///< whether the workload's compute times were
+  std::vector<std::string> assumptions;
 };
+
+/// What became of compute time, in words, such as "as measured".
+std::string compute_time_text(const Request& request, bool measured);
 
 /// The result file of docs/results.md.
 Json result_json(const Result& result);

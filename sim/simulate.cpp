@@ -2,60 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <numeric>
 
 #include "models/error.hpp"
 #include "platforms/machine_file.hpp"
-#include "platforms/placement_file.hpp"
 #include "sim/flow/flow_engine.hpp"
+#include "sim/placement_choice.hpp"
 #include "sim/smpi_process.hpp"
 #include "workloads/skeleton/skeleton.hpp"
+#include "workloads/trace/scaled.hpp"
 #include "workloads/trace/trace.hpp"
 
 namespace stormglass {
 namespace {
-
-/// `--placement`: a policy, or the lines of a file.
-class PlacementChoice {
- public:
-  explicit PlacementChoice(const Request& request) : request_(request) {
-    const std::vector<std::string> names = {"block", "cyclic", "random"};
-    const auto named = std::ranges::find(names, request.placement);
-    if (named != names.end()) {
-      policy_ = static_cast<PlacementPolicy>(named - names.begin());
-      return;
-    }
-    std::error_code ignored;
-    if (!std::filesystem::exists(request.placement, ignored)) {
-      throw InputError("--placement", quoted_text(request.placement) + " is neither a policy nor a file",
-                       suggest(request.placement, names));
-    }
-    if (request.ranks_per_node) {
-      throw InputError("--ranks-per-node", "contradicts a placement file", "give only one of the two");
-    }
-    seats_ = parse_placement(read_source(request.placement, "placement"));
-  }
-
-  /// How many ranks the file places, if there is one.
-  [[nodiscard]] std::optional<int> ranks() const {
-    return seats_.empty() ? std::nullopt : std::optional(static_cast<int>(seats_.size()));
-  }
-
-  [[nodiscard]] Placement apply(const Machine& machine, int count) const {
-    if (seats_.empty()) return place(machine, count, request_.ranks_per_node, policy_, request_.seed);
-    if (std::ssize(seats_) < count) {
-      throw InputError(request_.placement, fmt::format("places {} ranks, but the run has {}", seats_.size(), count),
-                       "add a line for each rank");
-    }
-    return place(machine, {seats_.begin(), seats_.begin() + count}, request_.placement);
-  }
-
- private:
-  const Request& request_;
-  PlacementPolicy policy_ = PlacementPolicy::Block;
-  std::vector<RequestedSeat> seats_;
-};
 
 std::unique_ptr<Workload> load_workload(const Request& request, const Machine& machine, std::optional<int> ranks) {
   if (!request.trace.empty()) {
@@ -73,6 +32,21 @@ std::unique_ptr<Workload> load_workload(const Request& request, const Machine& m
   } catch (const ValueError& error) {
     throw error.at("--workload");
   }
+}
+
+std::unique_ptr<Workload> with_compute_scaled(std::unique_ptr<Workload> workload, const Request& request) {
+  std::optional<FlopRate> measured_on;
+  if (!request.recorded_on.empty()) {
+    if (!workload->info().measured) {
+      throw InputError(
+          "--recorded-on",
+          fmt::format("{} has no measured times: its work already follows the machine", workload->info().name),
+          "leave the flag out, or use --compute-scale");
+    }
+    measured_on = load_machine(request.recorded_on).machine.node.core_flops;
+  }
+  if (!request.compute_scale && !measured_on) return workload;
+  return scale_compute(std::move(workload), request.compute_scale.value_or(1), measured_on);
 }
 
 Measures measures_of(const Outcome& outcome) {
@@ -98,13 +72,21 @@ Result simulate(const Request& request, const ProgressHandler& progress) {
   // Placing comes first where it can, so that too many ranks are refused before a workload is made for them.
   const std::optional<int> ranks = request.ranks ? request.ranks : choice.ranks();
   Placement placement = ranks ? choice.apply(machine, *ranks) : Placement{};
-  const std::unique_ptr<Workload> workload = load_workload(request, machine, ranks);
+  const std::unique_ptr<Workload> workload = with_compute_scaled(load_workload(request, machine, ranks), request);
   const WorkloadInfo& info = workload->info();
   if (placement.ranks() != info.ranks) placement = choice.apply(machine, info.ranks);
 
   Engine engine = request.engine;
   if (engine == Engine::Auto) engine = info.ranks <= kAutoSmpiRankLimit ? Engine::Smpi : Engine::Flow;
-  Outcome outcome = run_engine(engine, {machine, placement, *workload, request.seed, request.exact, progress});
+  Outcome outcome;
+  try {
+    outcome = run_engine(engine, {machine, placement, *workload, request.seed, request.exact, progress});
+  } catch (const DeadlockError& error) {
+    // What a trace lost is often why it cannot go on.
+    std::string message = error.what();
+    for (const std::string& warning : info.warnings) message.append("\n  note: ").append(warning);
+    throw DeadlockError(message);
+  }
   for (const auto* earlier : {&info.warnings, &file.warnings}) {
     outcome.warnings.insert(outcome.warnings.begin(), earlier->begin(), earlier->end());
   }
@@ -118,7 +100,9 @@ Result simulate(const Request& request, const ProgressHandler& progress) {
           std::move(outcome),
           info.phases,
           info.params,
-          std::move(metrics)};
+          std::move(metrics),
+          info.measured,
+          info.assumptions};
 }
 
 }  // namespace stormglass

@@ -24,10 +24,13 @@ struct WorkloadInfo {
   int ranks = 0;
   /// Whether the order of calls on different ranks can change what matches: a receive from any source.
   bool wildcards = false;
+  /// Whether compute times were read off a clock on some machine, and so do not follow the simulated one.
+  bool measured = false;
   /// Indexed by `Op::phase`. The first, with no name, is everything outside a named phase.
   std::vector<std::string> phases = {""};
   NamedNumbers params;  ///< every parameter's value in this run
   std::vector<std::string> warnings;
+  std::vector<std::string> assumptions;  ///< what its format cannot say, and is almost always true
 };
 
 /// An application as a lazy stream of ops for each rank. It knows nothing of the machine, and serves one run.

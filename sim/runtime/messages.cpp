@@ -26,9 +26,9 @@ Id Runtime::add_message(Kind kind, const Envelope& envelope, int target, Bytes b
   return id;
 }
 
-void Runtime::send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, int label) {
+void Runtime::send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, int label, bool synchronous) {
   const MessageDelays delays = protocol_.delays(task.rank, target);
-  const bool eager = protocol_.is_eager(bytes);
+  const bool eager = !synchronous && protocol_.is_eager(bytes);
   work(task, task.waiting_in, delays.send_overhead);
 
   const Id sent = add_message(eager ? Kind::Eager : Kind::Rendezvous, envelope, target, bytes,

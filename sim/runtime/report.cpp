@@ -138,8 +138,8 @@ std::string Runtime::describe_wait(const Task& task) const {
       what =
           fmt::format("for the other ranks to join a non-blocking {}", name_of(static_cast<Collective>(envelope.tag)));
     } else if (pending.kind == OpKind::Send) {
-      what = fmt::format("for {} to receive its message{}, which is above the eager limit", peer_text(envelope.source),
-                         tag_text(envelope));
+      what = fmt::format("for {} to receive its message{}, which is synchronous or above the eager limit",
+                         peer_text(envelope.source), tag_text(envelope));
     } else {
       what = fmt::format("for a message from {}{}", peer_text(envelope.source), tag_text(envelope));
     }

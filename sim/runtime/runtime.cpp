@@ -117,7 +117,7 @@ void Runtime::execute(Id id, Task& task, const Op& op) {
       return compute(id, task, op);
     case OpKind::Send:
       if (!peer_costs_.free()) work(task, Activity::PointToPoint, peer_costs_.send(task.rank, op.peer));
-      return send(id, task, op.peer, op.bytes, {task.rank, op.tag, 2 * op.communicator}, op.request);
+      return send(id, task, op.peer, op.bytes, {task.rank, op.tag, 2 * op.communicator}, op.request, op.synchronous);
     case OpKind::Recv:
       return receive(id, task, op.bytes, {op.peer, op.tag, 2 * op.communicator}, op.request);
     case OpKind::Put:

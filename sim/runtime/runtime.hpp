@@ -73,7 +73,7 @@ class Runtime {
   void spend(Task& task, Activity activity, Time until);
 
   // messages.cpp: matching and protocol
-  void send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, int label);
+  void send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, int label, bool synchronous = false);
   void receive(Id id, Task& task, Bytes room, const Envelope& envelope, int label);
   void access_remote(Id id, Task& task, const Op& op);
   void access_storage(Id id, Task& task, const Op& op);

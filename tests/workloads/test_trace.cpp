@@ -98,7 +98,8 @@ TEST_CASE("trace: work and messages", "[trace]") {
         "to 0 t0 3B, to 0 t0 12000000000B, to 0 t0 48B, to 0 t0 24B");
   CHECK(streams("0 init 1|0 send 0 0 3|0 finalize")[0] == "to 0 t0 24B");
   CHECK(streams("0 bsend 0 1 5|0 ibsend 0 1 6|0 wait 0 0 1")[0] == "to 0 t1 5B #0, to 0 t1 6B #1, all");
-  CHECK_THAT(Trace("0 Ssend 0 1 5").warnings(), Contains("t.ti:1: a synchronous send"));
+  CHECK_THAT(Trace("0 comm_split").warnings(), Contains("t.ti:1: the trace does not say which calls use"));
+  CHECK_THAT(Trace("0 reducescatter 0 0 1").warnings(), Contains("t.ti:1: this is taken as MPI_Reduce_scatter_block"));
 }
 
 TEST_CASE("trace: an unmatched receive loads, and knows its line", "[trace]") {
@@ -303,7 +304,6 @@ TEST_CASE("trace: an index lists the rank files", "[trace]") {
                                "0\0",
                                4)),
              Contains("UTF-16"));
-  CHECK_THROWS_WITH(load_trace(folder.write("traces.otf2", "x"), {}), Contains("is an OTF2 trace"));
   CHECK_THROWS_WITH(load_trace("no such.ti", {}), Contains("no such.ti: cannot open"));
 }
 

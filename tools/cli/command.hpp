@@ -9,7 +9,7 @@ namespace stormglass {
 
 enum class ExitStatus : std::uint8_t { Done, Failed, BadInput, Deadlock, Bug };
 
-/// One flag of a command, or its positional argument if the name has no dashes.
+/// One flag of a command, or its positional argument if the name has no dashes. "-o,--output" is a flag of two names.
 struct Flag {
   std::string name;
   std::string value_name;  ///< empty for a switch
@@ -32,6 +32,9 @@ class Command {
   [[nodiscard]] virtual Help help() const = 0;
   /// They write into this object.
   virtual std::vector<Flag> flags() = 0;
+  /// Where the words after `--` go, in a command that starts a program.
+  virtual std::vector<std::string>* program() { return nullptr; }
+  /// A command that starts a program returns that program's status.
   virtual ExitStatus run() = 0;
 };
 

@@ -12,8 +12,12 @@
 namespace stormglass {
 namespace {
 
-constexpr std::array kCommands = {run_command, machines_command, workloads_command, show_command, validate_command};
+constexpr std::array kCommands = {run_command,    machines_command, workloads_command, show_command,  validate_command,
+                                  record_command, trace_command,    profile_command,   mpirun_command};
 constexpr std::size_t kHelpColumn = 32;
+
+/// The last of a flag's names, by which messages call it.
+std::string name_of(const Flag& flag) { return flag.name.substr(flag.name.rfind(',') + 1); }
 
 struct Declared {
   std::unique_ptr<Command> command;
@@ -46,6 +50,9 @@ void refuse_leftovers(const Declared& declared) {
   if (leftovers.empty()) return;
   const std::string& word = leftovers.front();
   const std::string& name = declared.parser->get_name();
+  if (!word.starts_with('-') && declared.command->program() != nullptr) {
+    throw InputError(name, quoted_text(word) + " belongs to no flag", "put -- before the program to run");
+  }
   if (!word.starts_with('-')) {
     throw InputError(
         name, quoted_text(word) + " belongs to no flag",
@@ -53,7 +60,7 @@ void refuse_leftovers(const Declared& declared) {
   }
   std::vector<std::string> known;
   for (const Flag& flag : declared.flags) {
-    if (flag.name.starts_with('-')) known.push_back(flag.name);
+    if (flag.name.starts_with('-')) known.push_back(name_of(flag));
   }
   const std::string typed = word.substr(0, word.find('='));
   throw InputError(name, "unknown flag " + quoted_text(typed), suggest(typed, known));
@@ -62,26 +69,42 @@ void refuse_leftovers(const Declared& declared) {
 void require_values(const Flag& flag, const std::vector<std::string>& values) {
   for (const std::string& value : values) {
     if (value.empty() || value.starts_with("--")) {
-      throw InputError(flag.name, "has no value", fmt::format("write {} {}", flag.name, flag.value_name));
+      throw InputError(name_of(flag), "has no value", fmt::format("write {} {}", name_of(flag), flag.value_name));
     }
   }
   if (values.size() > 1 && !flag.repeats && !flag.value_name.empty()) {
-    throw InputError(flag.name, fmt::format("is given {} times", values.size()), "keep one");
+    throw InputError(name_of(flag), fmt::format("is given {} times", values.size()), "keep one");
   }
 }
 
 ExitStatus run(const Declared& declared) {
-  const auto values = [&](const Flag& flag) { return declared.parser->get_option(flag.name)->results(); };
+  const auto values = [&](const Flag& flag) { return declared.parser->get_option(name_of(flag))->results(); };
   for (const Flag& flag : declared.flags) require_values(flag, values(flag));
   refuse_leftovers(declared);
   for (const Flag& flag : declared.flags) {
     try {
       for (const std::string& value : values(flag)) flag.take(value);
     } catch (const ValueError& error) {
-      throw error.at(flag.name);
+      throw error.at(name_of(flag));
     }
   }
   return declared.command->run();
+}
+
+/// The words for CLI11, which takes them last first. A program's own words are not among them, and `-np`, which
+/// every MPI launcher has but CLI11 cannot declare, is `--np`.
+std::vector<std::string> words_to_parse(std::vector<std::string> words, const std::vector<Declared>& commands) {
+  for (const Declared& declared : commands) {
+    std::vector<std::string>* program = declared.command->program();
+    if (program == nullptr || words.empty() || words.front() != declared.parser->get_name()) continue;
+    if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+      program->assign(dashes + 1, words.end());
+      words.erase(dashes, words.end());
+    }
+    std::ranges::replace(words, std::string("-np"), std::string("--np"));
+  }
+  std::ranges::reverse(words);
+  return words;
 }
 
 }  // namespace
@@ -102,7 +125,7 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
       "Exit status: 0 done, 1 a validation failed, 2 bad input, 3 the workload deadlocks.");
 
   try {
-    app.parse(argc, argv);
+    app.parse(words_to_parse({argv + 1, argv + argc}, commands));
   } catch (const CLI::CallForVersion& request) {
     print_line(request.what());
     return ExitStatus::Done;

@@ -14,12 +14,30 @@ namespace stormglass {
 namespace {
 
 constexpr std::array<std::string_view, 4> kFormatNames = {"text", "json", "csv", "xml"};
+constexpr double kFactorLimit = 1e6;
 
 std::size_t choose(const std::string& text, const std::vector<std::string>& names) {
   const auto found = std::ranges::find(names, text);
   if (found == names.end()) throw ValueError(quoted_text(text) + " is not a choice here", suggest(text, names));
   return static_cast<std::size_t>(found - names.begin());
 }
+
+double parse_factor(const std::string& text) {
+  const double factor = to_number(trimmed(text)).value_or(-1);
+  if (factor < 0 || factor > kFactorLimit) {
+    throw ValueError(quoted_text(text) + " is not a factor",
+                     fmt::format("give a number from 0 to {:g}; 0.5 is twice as fast", kFactorLimit));
+  }
+  return factor;
+}
+
+Flag assignment_flag(const std::string& name, std::string value_name, std::string help,
+                     std::vector<Assignment>& target) {
+  return {name, std::move(value_name), std::move(help),
+          [name, &target](const std::string& text) { target.push_back(parse_assignment(text, name)); }, true};
+}
+
+}  // namespace
 
 int parse_ranks(const std::string& text) {
   const double value = to_number(trimmed(text)).value_or(0);
@@ -39,14 +57,6 @@ std::uint64_t parse_seed(const std::string& text) {
   }
   return seed;
 }
-
-Flag assignment_flag(const std::string& name, std::string value_name, std::string help,
-                     std::vector<Assignment>& target) {
-  return {name, std::move(value_name), std::move(help),
-          [name, &target](const std::string& text) { target.push_back(parse_assignment(text, name)); }, true};
-}
-
-}  // namespace
 
 Flag text_flag(std::string name, std::string value_name, std::string help, std::string& target) {
   return {std::move(name), std::move(value_name), std::move(help), [&](const std::string& text) { target = text; }};
@@ -77,6 +87,10 @@ std::vector<Flag> request_flags(Request& request) {
                 request.workload),
       text_flag("--trace", "FILE", "A recorded trace to replay, in place of a workload", request.trace),
       assignment_flag("--param", "KEY=VALUE", "Set a parameter of the workload; may be repeated", request.params),
+      {"--compute-scale", "FACTOR", "Multiply the application's compute time (default: keep it as measured)",
+       [&](const std::string& text) { request.compute_scale = parse_factor(text); }},
+      text_flag("--recorded-on", "NAME|FILE",
+                "Scale measured compute time from this machine's cores to the simulated ones", request.recorded_on),
       {"--ranks", "N", "How many MPI ranks run", [&](const std::string& text) { request.ranks = parse_ranks(text); }},
       {"--ranks-per-node", "K", "Ranks on each node (default: one on every core)",
        [&](const std::string& text) { request.ranks_per_node = parse_ranks(text); }},
@@ -90,6 +104,12 @@ std::vector<Flag> request_flags(Request& request) {
       {"--seed", "S", "Seed of every random choice (default: 0)",
        [&](const std::string& text) { request.seed = parse_seed(text); }},
   };
+}
+
+std::vector<Flag> request_flags(Request& request, const std::vector<std::string>& names) {
+  std::vector<Flag> flags = request_flags(request);
+  std::erase_if(flags, [&](const Flag& flag) { return std::ranges::count(names, flag.name) == 0; });
+  return flags;
 }
 
 void require_complete(const Request& request) {

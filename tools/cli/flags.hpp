@@ -19,8 +19,14 @@ Flag switch_flag(std::string name, std::string help, bool& target);
 Flag format_flag(const std::vector<Format>& allowed, Format& target);
 Flag set_flag(std::vector<Assignment>& target);
 
+/// Each throws `ValueError` for text that is not such a value.
+int parse_ranks(const std::string& text);
+std::uint64_t parse_seed(const std::string& text);
+
 /// The flags that describe one run.
 std::vector<Flag> request_flags(Request& request);
+/// Those of them that have the given names.
+std::vector<Flag> request_flags(Request& request, const std::vector<std::string>& names);
 /// Refuses a request that lacks a machine, or has other than one of a workload and a trace.
 void require_complete(const Request& request);
 

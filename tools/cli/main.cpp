@@ -1,8 +1,10 @@
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <new>
 
 #include "models/error.hpp"
+#include "models/text/output_file.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace {
@@ -14,9 +16,18 @@ int fail(ExitStatus status, const char* message, const char* advice = "") {
   return static_cast<int>(status);
 }
 
+void stop(int signal) {
+  stormglass::discard_drafts();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
   try {
     return static_cast<int>(stormglass::run_command_line(argc, argv));
   } catch (const stormglass::InputError& error) {

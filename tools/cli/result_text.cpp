@@ -102,6 +102,10 @@ std::string result_text(const Result& result) {
     totals.add({"Messages", fmt::format("{}, carrying {}", grouped(outcome.messages),
                                         format_quantity(outcome.bytes, Dimension::Size))});
   }
+  if (!result.request.trace.empty() || result.request.compute_scale) {
+    totals.add({"Compute", compute_time_text(result.request, result.measured)});
+  }
+  for (const std::string& assumption : result.assumptions) totals.add({"Assumes", assumption});
   return heading(result) + '\n' + totals.text() +
          section("Where the time goes (mean over ranks)", shares(activities(outcome.breakdown_s), outcome.time_s)) +
          section("Phases", shares(phases(result), outcome.time_s)) +

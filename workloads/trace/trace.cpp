@@ -3,89 +3,62 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "models/error.hpp"
-#include "models/text/quantity.hpp"
-#include "workloads/trace/replay.hpp"
+#include "models/text/source.hpp"
+#include "workloads/trace/format.hpp"
 
 namespace stormglass {
+
+namespace trace {
+Format native_format();
+Format otf2_format();
+Format ti_format();
+}  // namespace trace
+
 namespace {
 
-using namespace trace;
+namespace fs = std::filesystem;
 
-constexpr const char* kDerivedTypeBytes = "derived_type_bytes";
+constexpr std::size_t kStartSize = 65536;
 
-std::optional<Bytes> derived_type_bytes(const std::vector<Assignment>& params) {
-  std::optional<Bytes> bytes;
-  for (const auto& [key, value] : params) {
-    try {
-      if (key != kDerivedTypeBytes) {
-        throw ValueError(fmt::format("a trace has no parameter {}", quoted_text(key)),
-                         suggest(key, {kDerivedTypeBytes}));
-      }
-      const double size = parse_quantity(value, Dimension::Size);
-      if (size < 1 || size > static_cast<double>(kBytesLimit) || size != std::floor(size)) {
-        throw ValueError(fmt::format("is not a whole number of bytes from 1 to {:g}", static_cast<double>(kBytesLimit)),
-                         "give what MPI_Type_size returns for the datatype");
-      }
-      bytes = static_cast<Bytes>(size);
-    } catch (const ValueError& error) {
-      throw error.at(fmt::format("--param {}={}", key, value));
-    }
-  }
-  return bytes;
+/// The last has no mark of its own, and so takes any file.
+const std::vector<trace::Format>& formats() {
+  static const std::vector<trace::Format> all = {trace::native_format(), trace::otf2_format(), trace::ti_format()};
+  return all;
 }
 
-class TimeIndependentTrace final : public Workload {
- public:
-  TimeIndependentTrace(const std::filesystem::path& path, std::optional<Bytes> derived_bytes)
-      : layout_(find_ranks(path, files_)),
-        world_{static_cast<int>(layout_.ranks.size())},
-        stage_{ActionParser(world_.size, derived_bytes)} {
-    stage_.plan = survey(files_, layout_, stage_.parser);
-    info_.name = path.stem().string();
-    info_.ranks = world_.size;
-    info_.wildcards =
-        std::ranges::any_of(stage_.plan.ranks, [](const RankPlan& plan) { return !plan.matching.wildcards.empty(); });
-    info_.warnings = stage_.plan.warnings;
-    if (derived_bytes) info_.params.emplace_back(kDerivedTypeBytes, static_cast<double>(*derived_bytes));
-    replays_.reserve(layout_.ranks.size());
-    for (int rank = 0; rank < world_.size; ++rank) {
-      const RankLines& lines = layout_.ranks[rank];
-      replays_.emplace_back(rank, LineReader(files_, lines.file, lines.extents), stage_);
-    }
-  }
+/// Score-P writes a folder, and names the trace in it traces.otf2.
+fs::path file_of(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path / "traces.otf2", ignored) ? path / "traces.otf2" : path;
+}
 
-  [[nodiscard]] const WorkloadInfo& info() const override { return info_; }
-  bool next(int rank, Op& op) override { return replays_[rank].next(op); }
-  [[nodiscard]] const Communicator& communicator(int /*id*/) const override { return world_; }
-  [[nodiscard]] std::string locate(int rank, std::uint32_t place) const override {
-    return files_.place(layout_.ranks[rank].file, place);
+const trace::Format& format_of(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_fifo(path, ignored)) {
+    throw InputError(path.string(), "is a pipe, but a trace is read more than once", "write it to a file first");
   }
-  [[nodiscard]] double progress() const override {
-    return static_cast<double>(stage_.actions_taken) / static_cast<double>(stage_.plan.actions);
-  }
-
- private:
-  FileSet files_;
-  Layout layout_;
-  Communicator world_;
-  Stage stage_;
-  WorkloadInfo info_;
-  std::vector<RankReplay> replays_;
-};
+  std::string start(kStartSize, '\0');
+  std::ifstream stream = open_input(path, "trace");
+  start.resize(static_cast<std::size_t>(stream.read(start.data(), std::ssize(start)).gcount()));
+  if (start.starts_with("\x1f\x8b")) throw InputError(path.string(), "is compressed", "unpack it first");
+  const std::string_view text = std::string_view(start).substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return *std::ranges::find_if(formats(), [&](const trace::Format& format) { return format.recognizes(text); });
+}
 
 }  // namespace
 
-std::unique_ptr<Workload> load_trace(const std::filesystem::path& path, const std::vector<Assignment>& params) {
-  const std::string extension = lower_case(path.extension().string());
-  if (extension == ".otf2") {
-    throw InputError(path.string(), "is an OTF2 trace, which this release does not read",
-                     "record a time-independent trace with smpirun -trace-ti");
+std::unique_ptr<Workload> load_trace(const fs::path& path, const std::vector<Assignment>& params) {
+  const fs::path file = file_of(path);
+  const trace::Format& format = format_of(file);
+  for (const auto& [key, value] : params) {
+    if (std::ranges::count(format.params, key) > 0) continue;
+    throw InputError(fmt::format("--param {}={}", key, value),
+                     fmt::format("a trace has no parameter {}", quoted_text(key)),
+                     format.params.empty() ? "leave it out" : suggest(key, format.params));
   }
-  if (extension == ".gz") throw InputError(path.string(), "is compressed", "unpack it first");
-  return std::make_unique<TimeIndependentTrace>(path, derived_type_bytes(params));
+  return format.load(file, params);
 }
 
 }  // namespace stormglass

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "workloads/trace/action.hpp"
+#include "workloads/trace/ti/action.hpp"
 
 namespace stormglass::trace {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "workloads/trace/action.hpp"
-#include "workloads/trace/inbox.hpp"
-#include "workloads/trace/layout.hpp"
+#include "workloads/trace/ti/action.hpp"
+#include "workloads/trace/ti/inbox.hpp"
+#include "workloads/trace/ti/layout.hpp"
 
 namespace stormglass::trace {
 
@@ -19,6 +19,7 @@ struct RankPlan {
 };
 
 struct Plan {
+  bool has_collectives = false;
   std::vector<RankPlan> ranks;
   int private_tag = 0;  ///< one that no plain call uses
   std::uint64_t actions = 0;

@@ -1,4 +1,4 @@
-#include "workloads/trace/collective_check.hpp"
+#include "workloads/trace/ti/collective_check.hpp"
 
 #include <fmt/format.h>
 
@@ -82,8 +82,8 @@ std::string CollectiveCheck::describe(const Call& call) {
 
 void CollectiveCheck::fail(const Call& call, const std::string& problem) const {
   throw InputError(locate_(call.rank, call.line), problem,
-                   "if they were on groups of ranks, the trace format lost the communicator: record anew (smpirun "
-                   "-trace-ti) with every collective on MPI_COMM_WORLD, or else give every rank the same call");
+                   "if they were on groups of ranks, the trace format lost the communicator: record anew with "
+                   "stormglass record, or else give every rank the same call");
 }
 
 }  // namespace stormglass::trace

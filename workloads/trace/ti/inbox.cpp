@@ -1,4 +1,4 @@
-#include "workloads/trace/inbox.hpp"
+#include "workloads/trace/ti/inbox.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/error.hpp"
-#include "workloads/trace/fields.hpp"
+#include "workloads/trace/ti/fields.hpp"
 
 namespace stormglass::trace {
 namespace {
@@ -22,7 +22,7 @@ std::int64_t count_of(const std::map<int, std::int64_t>& counts, int tag) {
   };
   throw ValueError(fmt::format("the trace format lost the tags of sendRecv, and one could pair with {} or with {}",
                                name(one), name(other)),
-                   "write it as irecv, send and wait with their tags, or record anew with those calls");
+                   "write it as irecv, send and wait with their tags, or record anew with stormglass record");
 }
 
 /// `kLostTag` if there is none.

@@ -6,14 +6,15 @@
 #include <string_view>
 
 #include "models/op.hpp"
-#include "workloads/trace/fields.hpp"
+#include "workloads/trace/ti/fields.hpp"
 
 namespace stormglass::trace {
 
 enum class Verb : std::uint8_t {
   Init,
   Finalize,
-  Note,  ///< costs nothing and changes nothing
+  Note,   ///< costs nothing and changes nothing
+  Split,  ///< the same, but a sign that some collectives are not on all ranks
   Compute,
   Sleep,
   Io,
@@ -53,6 +54,7 @@ struct Action {
   RequestKey key;
   int root = 0;
   bool writes = false;
+  bool ambiguous = false;  ///< a reducescatter that may also be an empty one
   Bytes bytes = 0;
   Bytes capacity = 0;  ///< of the receive buffer, or 0 if it is not known
   /// Flops, seconds, or how many requests a waitall was given.

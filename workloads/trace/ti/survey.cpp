@@ -1,4 +1,4 @@
-#include "workloads/trace/survey.hpp"
+#include "workloads/trace/ti/survey.hpp"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <set>
 
 #include "models/error.hpp"
-#include "workloads/trace/collective_check.hpp"
-#include "workloads/trace/requests.hpp"
+#include "workloads/trace/ti/collective_check.hpp"
+#include "workloads/trace/ti/requests.hpp"
 
 namespace stormglass::trace {
 namespace {
@@ -100,8 +100,6 @@ class Surveyor {
     if (action.syntax->nonblocking) requests.post(action.key);
     switch (action.syntax->verb) {
       case Verb::SynchronousSend:
-        warn(spot, "a synchronous send is replayed as a standard one, so a small one does not wait for its receive");
-        [[fallthrough]];
       case Verb::Send:
       case Verb::BufferedSend:
         return add_send(spot, action.key.destination, action.key.tag);
@@ -122,7 +120,15 @@ class Surveyor {
       case Verb::WaitAll:
         if (requests.wait_all(action.amount)) return;
         return warn(spot, "this waitall left some requests out, but the trace does not say which, so it waits for all");
+      case Verb::Split:
+        return warn(spot,
+                    "the trace does not say which calls use this communicator, so collectives are on all ranks; record "
+                    "anew with stormglass record");
       case Verb::Collective:
+        plan_.has_collectives = true;
+        if (action.ambiguous) {
+          warn(spot, "this is taken as MPI_Reduce_scatter_block, but an MPI_Reduce_scatter of nothing looks the same");
+        }
         return collectives_.add(spot.rank, spot.line, action);
       default:
         return;
@@ -179,7 +185,7 @@ class Surveyor {
     if (plan.matching.starved) {
       warn(state.first_exchange,
            "no send matches one of this rank's sendRecvs; SimGrid does not record an MPI_Sendrecv that has "
-           "MPI_PROC_NULL on one side, so record anew with MPI_Irecv and MPI_Send in its place");
+           "MPI_PROC_NULL on one side, so record anew with stormglass record");
     }
   }
 

@@ -1,4 +1,4 @@
-#include "workloads/trace/requests.hpp"
+#include "workloads/trace/ti/requests.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "workloads/trace/layout.hpp"
+#include "workloads/trace/ti/layout.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 
 #include "models/error.hpp"
 #include "models/text/words.hpp"
-#include "workloads/trace/action.hpp"
+#include "workloads/trace/ti/action.hpp"
 
 namespace stormglass::trace {
 namespace {

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "models/error.hpp"
-#include "workloads/trace/action.hpp"
+#include "workloads/trace/ti/action.hpp"
 
 namespace stormglass::trace {
 namespace {
@@ -134,7 +134,8 @@ void ActionParser::parse_reduce_scatter(Action& action) {
   std::size_t zeros = 0;
   while (zeros + 1 < fields_.size() && fields_.word(zeros) == "0") ++zeros;
   // MPI_Reduce_scatter_block is recorded as one zero for each element of a block, and then the type.
-  if (zeros > 0 && zeros + 1 == fields_.size() && fields_.size() != ranks_ + 2) {
+  if (zeros > 0 && zeros + 1 == fields_.size()) {
+    action.ambiguous = zeros == ranks_ + 1;
     const Bytes block = fields_.bytes(static_cast<double>(zeros), fields_.type(zeros));
     uneven_.blocks.assign(1, 0);
     for (std::size_t i = 0; i < ranks_; ++i) append_block(uneven_.blocks, block);

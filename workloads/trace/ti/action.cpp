@@ -1,4 +1,4 @@
-#include "workloads/trace/action.hpp"
+#include "workloads/trace/ti/action.hpp"
 
 #include <fmt/format.h>
 
@@ -39,7 +39,7 @@ constexpr auto kCalls = std::to_array<Syntax>({
     {"ibsend", Verb::BufferedSend, kMessage, true},
     {"IO", Verb::Io, "- read|write BYTES"},
     {"comm_size", Verb::Note, ""},
-    {"comm_split", Verb::Note, ""},
+    {"comm_split", Verb::Split, ""},
     {"comm_dup", Verb::Note, ""},
 });
 
@@ -86,17 +86,17 @@ const Syntax* find_syntax(std::string_view name) {
 
 [[noreturn]] void fail_unknown(std::string_view name) {
   const auto among = [&](std::initializer_list<std::string_view> names) { return std::ranges::count(names, name) > 0; };
-  const auto lost = [&](std::string_view what, std::string_view calls) {
+  const auto lost = [&](std::string_view what) {
     return ValueError(fmt::format("{} cannot be replayed: the trace format lost {}", name, what),
-                      fmt::format("record anew (smpirun -trace-ti) with {} in its place", calls));
+                      "record anew with stormglass record");
   };
   if (name.empty()) throw ValueError("the line has a rank and no action", "complete it, or remove it");
-  if (among({"Start", "Startall"})) throw lost("the persistent requests", "MPI_Isend and MPI_Irecv");
-  if (among({"testany", "testall", "testsome"})) throw lost("which requests completed", "MPI_Test or a wait");
-  if (name == "isendRecv") throw lost("its request", "MPI_Isend and MPI_Irecv");
+  if (among({"Start", "Startall"})) throw lost("the persistent requests");
+  if (among({"testany", "testall", "testsome"})) throw lost("which requests completed");
+  if (name == "isendRecv") throw lost("its request");
   if (name.starts_with("Win_") || among({"Put", "Rput", "Get", "Rget", "Accumulate", "Raccumulate", "Get_accumulate",
                                          "Rget_accumulate", "Compare_and_swap"})) {
-    throw lost("the windows of one-sided calls", "sends and receives");
+    throw lost("the windows of one-sided calls");
   }
   std::vector<std::string> names;
   for (const Syntax& syntax : kGrammar) names.emplace_back(syntax.name);
@@ -122,6 +122,8 @@ Action ActionParser::parse(int rank, std::string_view text) {
       break;
     case Verb::Finalize:
       expect(action, {0});
+      break;
+    case Verb::Split:
       break;
     case Verb::Note:
       // A source file's name may hold spaces.
@@ -168,7 +170,7 @@ void ActionParser::expect(const Action& action, std::initializer_list<std::size_
   if (syntax.fields.find("..") != std::string_view::npos) {
     fix += fmt::format(
         " with a count for each of the {} ranks; if the call was on fewer, the trace format lost the communicator: "
-        "record anew with every collective on MPI_COMM_WORLD",
+        "record anew with stormglass record",
         ranks_);
   }
   throw ValueError(fmt::format("{} has too {} fields ({})", syntax.name,

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "workloads/trace/action.hpp"
+#include "workloads/trace/ti/action.hpp"
 
 namespace stormglass::trace {
 

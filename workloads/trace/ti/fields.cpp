@@ -1,4 +1,4 @@
-#include "workloads/trace/fields.hpp"
+#include "workloads/trace/ti/fields.hpp"
 
 #include <fmt/format.h>
 
@@ -102,7 +102,7 @@ Bytes Fields::bytes(double count, int type) const {
   if (type == kDerivedType && !derived_bytes_) {
     throw ValueError("type -1 is a derived datatype, and the trace format lost its size",
                      "supply the bytes of one element with --param derived_type_bytes=N, or record anew with "
-                     "predefined datatypes");
+                     "stormglass record");
   }
   const Bytes element = type == kDerivedType ? *derived_bytes_ : kTypeBytes.at(type);
   if (count * static_cast<double>(element) > static_cast<double>(kBytesLimit)) {

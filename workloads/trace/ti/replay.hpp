@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "models/op.hpp"
-#include "workloads/trace/survey.hpp"
+#include "workloads/trace/ti/survey.hpp"
 
 namespace stormglass::trace {
 

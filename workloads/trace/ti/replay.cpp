@@ -1,4 +1,4 @@
-#include "workloads/trace/replay.hpp"
+#include "workloads/trace/ti/replay.hpp"
 
 #include <limits>
 
@@ -46,6 +46,7 @@ void RankReplay::translate(const Action& action) {
     case Verb::Init:
     case Verb::Finalize:
     case Verb::Note:
+    case Verb::Split:
       return;
     case Verb::Compute:
       emit(OpKind::Compute).work.flops = action.amount;
@@ -86,8 +87,9 @@ void RankReplay::send(const Action& action) {
   if (!sends) return;
   // A buffered send is complete at once, whatever its size, and travels in the background.
   if (buffered) ++outstanding_;
-  emit_message(OpKind::Send, action.key.destination, action.key.tag, action.bytes).request =
-      buffered ? fresh_label() : request_of(action);
+  Op& op = emit_message(OpKind::Send, action.key.destination, action.key.tag, action.bytes);
+  op.request = buffered ? fresh_label() : request_of(action);
+  op.synchronous = action.syntax->verb == Verb::SynchronousSend;
 }
 
 void RankReplay::recv(const Action& action) {

@@ -1,0 +1,11 @@
+#include "tools/cli/commands.hpp"
+namespace stormglass {
+namespace {
+class X : public Command {
+  Help help() const override { return {"record", "", {}}; }
+  std::vector<Flag> flags() override { return {}; }
+  ExitStatus run() override { return ExitStatus::Bug; }
+};
+}
+std::unique_ptr<Command> record_command() { return std::make_unique<X>(); }
+}

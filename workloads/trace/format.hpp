@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "models/text/words.hpp"
+#include "workloads/workload.hpp"
+
+namespace stormglass::trace {
+
+struct Format {
+  std::string_view name;
+  /// Whether a file that begins with these bytes, after any byte-order mark, is in this format.
+  bool (*recognizes)(std::string_view start);
+  /// The parameters that supply what the format has lost. `load` gets no others.
+  std::vector<std::string> params;
+  std::unique_ptr<Workload> (*load)(const std::filesystem::path& path, const std::vector<Assignment>& params);
+};
+
+}  // namespace stormglass::trace

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/error.hpp"
+#include "models/text/quantity.hpp"
+#include "workloads/trace/format.hpp"
+#include "workloads/trace/ti/replay.hpp"
+
+namespace stormglass::trace {
+namespace {
+
+constexpr const char* kDerivedTypeBytes = "derived_type_bytes";
+
+std::optional<Bytes> derived_type_bytes(const std::vector<Assignment>& params) {
+  std::optional<Bytes> bytes;
+  for (const auto& [key, value] : params) {
+    try {
+      const double size = parse_quantity(value, Dimension::Size);
+      if (size < 1 || size > static_cast<double>(kBytesLimit) || size != std::floor(size)) {
+        throw ValueError(fmt::format("is not a whole number of bytes from 1 to {:g}", static_cast<double>(kBytesLimit)),
+                         "give what MPI_Type_size returns for the datatype");
+      }
+      bytes = static_cast<Bytes>(size);
+    } catch (const ValueError& error) {
+      throw error.at(fmt::format("--param {}={}", key, value));
+    }
+  }
+  return bytes;
+}
+
+class TimeIndependentTrace final : public Workload {
+ public:
+  TimeIndependentTrace(const std::filesystem::path& path, std::optional<Bytes> derived_bytes)
+      : layout_(find_ranks(path, files_)),
+        world_{static_cast<int>(layout_.ranks.size())},
+        stage_{ActionParser(world_.size, derived_bytes)} {
+    stage_.plan = survey(files_, layout_, stage_.parser);
+    info_.name = path.stem().string();
+    info_.ranks = world_.size;
+    info_.wildcards =
+        std::ranges::any_of(stage_.plan.ranks, [](const RankPlan& plan) { return !plan.matching.wildcards.empty(); });
+    info_.warnings = stage_.plan.warnings;
+    if (stage_.plan.has_collectives) {
+      info_.assumptions.emplace_back("every collective is on all ranks: this format records no communicators");
+    }
+    if (derived_bytes) info_.params.emplace_back(kDerivedTypeBytes, static_cast<double>(*derived_bytes));
+    replays_.reserve(layout_.ranks.size());
+    for (int rank = 0; rank < world_.size; ++rank) {
+      const RankLines& lines = layout_.ranks[rank];
+      replays_.emplace_back(rank, LineReader(files_, lines.file, lines.extents), stage_);
+    }
+  }
+
+  [[nodiscard]] const WorkloadInfo& info() const override { return info_; }
+  bool next(int rank, Op& op) override { return replays_[rank].next(op); }
+  [[nodiscard]] const Communicator& communicator(int /*id*/) const override { return world_; }
+  [[nodiscard]] std::string locate(int rank, std::uint32_t place) const override {
+    return files_.place(layout_.ranks[rank].file, place);
+  }
+  [[nodiscard]] double progress() const override {
+    return static_cast<double>(stage_.actions_taken) / static_cast<double>(stage_.plan.actions);
+  }
+
+ private:
+  FileSet files_;
+  Layout layout_;
+  Communicator world_;
+  Stage stage_;
+  WorkloadInfo info_;
+  std::vector<RankReplay> replays_;
+};
+
+}  // namespace
+
+Format ti_format() {
+  return {"time-independent",
+          [](std::string_view /*start*/) { return true; },
+          {kDerivedTypeBytes},
+          [](const std::filesystem::path& path, const std::vector<Assignment>& params) -> std::unique_ptr<Workload> {
+            return std::make_unique<TimeIndependentTrace>(path, derived_type_bytes(params));
+          }};
+}
+
+}  // namespace stormglass::trace
