@@ -80,7 +80,10 @@ constexpr auto kGrammar = [] {
 }();
 
 const Syntax* find_syntax(std::string_view name) {
-  const auto found = std::ranges::find(kGrammar, name, &Syntax::name);
+  // The size and the last letter rule out nearly every row without a call to compare the rest.
+  const auto found = std::ranges::find_if(kGrammar, [&](const Syntax& syntax) {
+    return syntax.name.size() == name.size() && syntax.name.back() == name.back() && syntax.name == name;
+  });
   return found == kGrammar.end() ? nullptr : &*found;
 }
 

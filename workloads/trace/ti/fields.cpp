@@ -29,11 +29,27 @@ std::optional<int> to_integer(std::string_view word) {
   return std::nullopt;
 }
 
+/// Takes a word off the front of `text` and reads its digits in the same pass, which is most of a trace's cost.
+inline Word take_field(std::string_view& text) {
+  constexpr std::ptrdiff_t kSafeDigits = 9;
+  const auto blank = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; };
+  const char* const end = text.data() + text.size();
+  const char* first = text.data();
+  while (first != end && blank(*first)) ++first;
+  const char* last = first;
+  unsigned value = 0;
+  for (; last != end && *last >= '0' && *last <= '9'; ++last) value = value * 10 + static_cast<unsigned>(*last - '0');
+  const bool plain = last != first && last - first <= kSafeDigits && (last == end || blank(*last));
+  while (last != end && !blank(*last)) ++last;
+  text = {last, end};
+  return {{first, last}, plain ? static_cast<int>(value) : -1};
+}
+
 }  // namespace
 
 int take_rank(std::string_view& line) {
-  const std::string_view word = take_word(line);
-  const std::optional<int> rank = to_integer(word);
+  const auto [word, digits] = take_field(line);
+  const std::optional<int> rank = digits >= 0 ? digits : to_integer(word);
   if (!rank || *rank < 0 || *rank >= kRankLimit) {
     throw ValueError(
         fmt::format("{} is not a rank", quoted_text(word)),
@@ -45,29 +61,30 @@ int take_rank(std::string_view& line) {
 void Fields::split(std::string_view text, int default_type) {
   default_type_ = default_type;
   words_.clear();
-  for (auto word = take_word(text); !word.empty() && word.front() != '#'; word = take_word(text)) {
+  while (!text.empty()) {
+    const Word word = take_field(text);
+    if (word.text.empty() || word.text.front() == '#') return;
     words_.push_back(word);
   }
 }
 
-int Fields::integer(std::size_t i, std::string_view what) const {
-  if (const auto value = to_integer(words_[i])) return *value;
-  throw ValueError(fmt::format("the {} {} is not a 32-bit integer", what, quoted_text(words_[i])),
+int Fields::parse_integer(std::size_t i, std::string_view what) const {
+  if (const auto value = to_integer(word(i))) return *value;
+  throw ValueError(fmt::format("the {} {} is not a 32-bit integer", what, quoted_text(word(i))),
                    "write it in plain digits");
 }
 
-double Fields::amount(std::size_t i, std::string_view what) const {
-  const std::optional<int> whole = to_integer(words_[i]);
-  const std::optional<double> value = whole ? *whole : to_number(words_[i]);
+double Fields::parse_amount(std::size_t i, std::string_view what) const {
+  const std::optional<double> value = to_number(word(i));
   if (!value) {
-    throw ValueError(fmt::format("the {} {} is not a number", what, quoted_text(words_[i])),
+    throw ValueError(fmt::format("the {} {} is not a number", what, quoted_text(word(i))),
                      "write it like 1500 or 1.5e3, with no unit");
   }
   if (*value < 0) throw ValueError(fmt::format("the {} {} is negative", what, *value), "write 0 or more");
   return *value;
 }
 
-double Fields::count(std::size_t i) const {
+double Fields::parse_count(std::size_t i) const {
   const double value = amount(i, "count");
   if (value != std::floor(value)) {
     throw ValueError(fmt::format("the count {} is not a whole number", value), "count whole elements");
