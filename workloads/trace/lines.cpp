@@ -12,6 +12,8 @@ namespace stormglass::trace {
 namespace {
 
 constexpr std::size_t kLineLimit = std::size_t{64} << 20;
+constexpr std::size_t kSlack = 96;
+constexpr std::size_t kSpareLimit = 8192;
 constexpr std::uint64_t kLineCountLimit = std::numeric_limits<std::uint32_t>::max();
 
 }  // namespace
@@ -56,7 +58,11 @@ std::optional<std::string_view> LineReader::next() {
 
 std::optional<std::string_view> LineReader::next_of_any_kind() {
   if (taken_ == buffer_.size() && offset_ == end_) {
-    if (extents_.empty()) return std::nullopt;
+    if (extents_.empty()) {
+      std::string().swap(buffer_);
+      line_start_ = taken_ = 0;
+      return std::nullopt;
+    }
     offset_ = extents_.front().offset;
     end_ = offset_ + extents_.front().size;
     line_ = extents_.front().line - 1U;
@@ -78,12 +84,21 @@ std::optional<std::string_view> LineReader::next_of_any_kind() {
 
 void LineReader::refill() {
   buffer_.erase(0, taken_);
-  taken_ = 0;
+  line_start_ = taken_ = 0;
   if (buffer_.size() > kLineLimit) {
     throw InputError(place(), fmt::format("the line is longer than {} MiB", kLineLimit >> 20),
                      "write one action on each line");
   }
-  const std::string_view bytes = files_->read(file_, offset_).substr(0, end_ - offset_);
+  const std::string_view bytes =
+      files_->read(file_, offset_).substr(0, std::min<std::uint64_t>(end_ - offset_, portion_));
+  // A string doubles as it grows and never shrinks, which every rank would pay for.
+  const std::size_t needed = buffer_.size() + bytes.size();
+  const bool short_line = buffer_.size() <= kSlack;
+  if (short_line && (needed > buffer_.capacity() || buffer_.capacity() > needed + kSpareLimit)) {
+    std::string fitted;
+    fitted.reserve(bytes.size() + kSlack);
+    fitted.append(buffer_).swap(buffer_);
+  }
   buffer_ += offset_ == 0 ? without_byte_order_mark(bytes, files_->name(file_)) : bytes;
   offset_ += bytes.size();
 }

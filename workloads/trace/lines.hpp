@@ -53,8 +53,9 @@ class FileSet {
 class LineReader {
  public:
   LineReader(FileSet& files, int file) : files_(&files), file_(file), end_(files.size(file)) {}
-  LineReader(FileSet& files, int file, std::span<const Extent> extents)
-      : files_(&files), file_(file), extents_(extents) {}
+  /// It takes at most `portion` bytes at a time, which keeps the buffers of very many readers small.
+  LineReader(FileSet& files, int file, std::span<const Extent> extents, std::size_t portion = kWholeBlock)
+      : files_(&files), file_(file), portion_(static_cast<std::uint32_t>(portion)), extents_(extents) {}
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
@@ -67,11 +68,14 @@ class LineReader {
   [[nodiscard]] std::string place() const { return files_->place(file_, line_); }
 
  private:
+  static constexpr std::uint32_t kWholeBlock = 1 << 20;
+
   std::optional<std::string_view> next_of_any_kind();
   void refill();
 
   FileSet* files_;
   int file_;
+  std::uint32_t portion_ = kWholeBlock;
   std::span<const Extent> extents_;  ///< those not yet begun
   std::uint64_t offset_ = 0;         ///< of the first byte that is not yet in the buffer
   std::uint64_t end_ = 0;

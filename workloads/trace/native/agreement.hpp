@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "workloads/trace/native/parser.hpp"
+
+namespace stormglass::trace::native {
+
+/// Checks that the members of each communicator make the same collectives in the same order. Ranks come one after
+/// another, so it keeps the calls of a communicator's lowest rank until its highest has ended.
+class Agreement {
+ public:
+  Agreement(const Communicators& communicators, std::string file)
+      : communicators_(communicators), file_(std::move(file)) {}
+
+  /// `op` is the collective that `parser` has just read.
+  void add(int rank, std::uint32_t line, const Op& op, const Parser& parser);
+  void end_rank(int rank, std::uint32_t line);
+  void finish() const;
+
+ private:
+  struct Call {
+    /// The bytes; or a checksum of the blocks; or, where each member knows only its own, one of those sent less those
+    /// received, which adds up to zero.
+    std::uint64_t size;
+    std::uint32_t line;
+    int root;
+    Collective collective;
+    bool blocking;
+  };
+  struct Record {
+    std::vector<Call> calls;
+    std::size_t made = 0;  ///< by the current rank
+    int members_ended = 0;
+  };
+
+  static std::string describe(const Call& call);
+  [[noreturn]] void fail_absent(int id) const;
+  [[noreturn]] void fail(std::uint32_t line, const std::string& problem) const;
+
+  const Communicators& communicators_;
+  std::string file_;
+  std::vector<Record> records_;  ///< by communicator
+  std::vector<int> used_;        ///< by the current rank
+};
+
+}  // namespace stormglass::trace::native

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "workloads/trace/lines.hpp"
+#include "workloads/trace/native/communicators.hpp"
+#include "workloads/workload.hpp"
+
+namespace stormglass::trace::native {
+
+/// What a replay needs to know of a trace beforehand.
+struct Plan {
+  WorkloadInfo info;
+  std::unique_ptr<Communicators> communicators;
+  NameIndex phases = {{"", 0}};
+  std::vector<Extent> extents;            ///< the ranks' lines, rank after rank
+  std::vector<std::size_t> starts = {0};  ///< of each rank in `extents`, and the end
+  NamedNumbers unmodelled;
+  std::uint64_t ops = 0;
+  bool has_wait_lists = false;
+};
+
+/// Checks every line of a trace.
+Plan survey(FileSet& files, int file);
+
+}  // namespace stormglass::trace::native
