@@ -1,11 +1,109 @@
+#include "workloads/trace/trace.hpp"
+
+#include <fmt/format.h>
+
+#include "models/error.hpp"
+#include "platforms/machine_file.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/flags.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/cli/progress.hpp"
+#include "workloads/skeleton/skeleton.hpp"
+#include "workloads/trace/native/writer.hpp"
+
 namespace stormglass {
 namespace {
-class X : public Command {
-  Help help() const override { return {"trace", "", {}}; }
-  std::vector<Flag> flags() override { return {}; }
-  ExitStatus run() override { return ExitStatus::Bug; }
+
+class Trace : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"trace",
+            "Write a workload, or a trace of any format, in stormglass's own trace format",
+            {"--workload halo3d --ranks 64 --param iterations=10 -o halo.trace", "--trace app.ti -o app.trace"}};
+  }
+
+  std::vector<Flag> flags() override {
+    std::vector<Flag> all = request_flags(
+        request_, {"--machine", "--workload", "--trace", "--param", "--ranks", "--ranks-per-node", "--seed"});
+    for (Flag& flag : all) {
+      if (flag.name == "--machine") flag.help = "Without --ranks, fill one node of this machine, as run does";
+      if (flag.name == "--ranks-per-node") flag.help = "Without --ranks, use this many ranks, as run does";
+      if (flag.name == "--trace") flag.help = "A trace to convert, in place of a workload";
+    }
+    all.push_back(text_flag("-o,--output", "FILE", "The trace to write", output_));
+    return all;
+  }
+
+  ExitStatus run() override {
+    if (request_.workload.empty() == request_.trace.empty()) {
+      throw InputError("--workload", request_.trace.empty() ? "is missing" : "cannot be combined with --trace",
+                       "give either a workload that `stormglass workloads` lists or a skeleton file, or --trace FILE");
+    }
+    if (output_.empty()) throw InputError("--output", "is missing", "name the trace to write, as in -o app.trace");
+    for (const std::string& input : {request_.workload, request_.trace, request_.machine}) {
+      require_distinct(output_, input);
+    }
+    OutputFile file(output_);
+    const std::unique_ptr<Workload> workload = request_.trace.empty() ? skeleton() : source_trace();
+    const std::int64_t calls = write(*workload, file);
+    file.commit();
+    print_warnings(workload->info().warnings);
+    // On a pipe the trace itself may be the standard output.
+    if (std::filesystem::is_regular_file(output_)) summarize(workload->info(), calls);
+    return ExitStatus::Done;
+  }
+
+ private:
+  [[nodiscard]] std::unique_ptr<Workload> skeleton() const {
+    int one_node = request_.machine.empty() ? 0 : load_machine(request_.machine).machine.type_of(0).cores();
+    one_node = request_.ranks_per_node.value_or(one_node);
+    try {
+      return load_skeleton(find_source(request_.workload, shipped_skeletons(), "workload"),
+                           {request_.params, request_.ranks, one_node, request_.seed});
+    } catch (const ValueError& error) {
+      throw error.at("--workload");
+    } catch (const InputError& error) {
+      if (request_.ranks || one_node > 0 || !std::string_view(error.what()).starts_with("--ranks:")) throw;
+      throw InputError("--ranks", fmt::format("is missing, and {} has no number of its own", request_.workload),
+                       "give --ranks N, or --machine to fill one node as run does");
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<Workload> source_trace() const {
+    std::unique_ptr<Workload> workload = load_trace(request_.trace, request_.params);
+    const int ranks = workload->info().ranks;
+    if (request_.ranks && request_.ranks != ranks) {
+      throw InputError("--ranks", fmt::format("{} has {}", request_.trace, counted(ranks, "rank")),
+                       "leave --ranks out: a trace keeps the ranks that it was recorded on");
+    }
+    // A trace may be a list of files, one for each rank.
+    for (int rank = 0; rank < ranks && std::filesystem::exists(output_); ++rank) {
+      const std::string place = workload->locate(rank, 1);
+      require_distinct(output_, place.substr(0, place.rfind(':')));
+    }
+    return workload;
+  }
+
+  static std::int64_t write(Workload& workload, OutputFile& file) {
+    ProgressLine line;
+    return trace::write_trace(workload, file, [&] {
+      if (line.due()) line.show(workload.progress(), "writing");
+    });
+  }
+
+  void summarize(const WorkloadInfo& info, std::int64_t calls) const {
+    print_line(
+        fmt::format("Wrote {}: {} on {}, {}", output_, info.name, counted(info.ranks, "rank"), counted(calls, "call")));
+    if (request_.ranks_per_node) print_line("A trace holds no placement: give --ranks-per-node again to replay it.");
+    if (request_.seed != 0) print_line("Noise and random placement follow the replay's --seed: give it again.");
+  }
+
+  Request request_;
+  std::string output_;
 };
-}
-std::unique_ptr<Command> trace_command() { return std::make_unique<X>(); }
-}
+
+}  // namespace
+
+std::unique_ptr<Command> trace_command() { return std::make_unique<Trace>(); }
+
+}  // namespace stormglass

@@ -1,5 +1,7 @@
 // The format that docs/trace-format.md describes: one pass checks it, and a second streams it.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "workloads/trace/format.hpp"
@@ -158,6 +160,12 @@ bool recognizes(std::string_view start) {
 NamedNumbers unmodelled_calls(const Workload& workload) {
   const auto* trace = dynamic_cast<const native::NativeTrace*>(&workload);
   return trace == nullptr ? NamedNumbers{} : trace->unmodelled();
+}
+
+std::string unmodelled_warning(const NamedNumbers& calls) {
+  std::vector<std::string> parts;
+  for (const auto& [call, count] : calls) parts.push_back(fmt::format("{} ({:.0f})", call, count));
+  return fmt::format("the trace leaves out calls that are not modelled: {}", fmt::join(parts, ", "));
 }
 
 Format native_format() {

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "workloads/trace/native/agreement.hpp"
+#include "workloads/trace/native/unmodelled.hpp"
 
 namespace stormglass::trace::native {
 namespace {
@@ -32,7 +33,8 @@ class Survey {
       throw InputError(
           fmt::format("{}: {} (the file ends within this line, and may be cut short)", place, error.what()));
     }
-    report_unmodelled();
+    plan_.unmodelled.assign(unmodelled_.begin(), unmodelled_.end());
+    if (!unmodelled_.empty()) plan_.info.warnings.push_back(unmodelled_warning(plan_.unmodelled));
     return std::move(plan_);
   }
 
@@ -189,15 +191,6 @@ class Survey {
     const std::int64_t count = to_whole(take_word(text), kCallCountLimit, "a number of calls");
     require_no_more(text);
     if (count > 0) unmodelled_[std::string(call)] += static_cast<double>(count);
-  }
-
-  void report_unmodelled() {
-    if (unmodelled_.empty()) return;
-    std::vector<std::string> parts;
-    for (const auto& [call, count] : unmodelled_) parts.push_back(fmt::format("{} ({:.0f})", call, count));
-    plan_.unmodelled.assign(unmodelled_.begin(), unmodelled_.end());
-    plan_.info.warnings.push_back(
-        fmt::format("the trace leaves out calls that are not modelled: {}", fmt::join(parts, ", ")));
   }
 
   bool ends_in_last_line() {

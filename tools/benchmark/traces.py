@@ -1,0 +1,67 @@
+"""Measures the replay of long and wide traces beside the skeleton that each was written from.
+
+Run it from the top folder: python3 -m tools.benchmark.traces
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from tools.benchmark.run import HERE, Case, Cost, Row, timed, title
+
+MEMORY_LIMIT_MB = 500
+# Each has a little over 10 million lines. Small messages are the hard case: the engine has the least to do.
+CASES = (
+    Case("halo3d", 512, 1000, 1570),
+    Case("halo3d", 8192, 1000, 94),
+    Case("halo3d", 143_104, 1000, 5),
+)
+
+
+def flags_of(case: Case) -> list[str]:
+    params = [f"--param=bytes={case.bytes}", f"--param=iterations={case.iterations}"]
+    return ["--workload", case.workload, "--ranks", str(case.ranks), *params]
+
+
+def simulate(program: Path, source: list[str], folder: Path) -> tuple[Cost, float]:
+    """What a run costs, and the time that it predicts."""
+    command = [str(program), "run", "--machine", "cielo", "--engine", "flow", "--format", "json", *source]
+    cpu_s, peak_kb, printed = timed(command, folder)
+    result = json.loads(printed)
+    return Cost(cpu_s, peak_kb, result["messages"]), result["time_s"]
+
+
+def measure(program: Path, case: Case, folder: Path) -> Iterator[Row]:
+    trace = folder / "trace"
+    subprocess.run([program, "trace", *flags_of(case), "-o", trace], check=True, stdout=subprocess.DEVNULL)
+    with trace.open("rb") as stream:
+        lines = sum(1 for _ in stream)
+    skeleton, expected_s = simulate(program, flags_of(case), folder)
+    replay, time_s = simulate(program, ["--trace", str(trace)], folder)
+    if (time_s, replay.messages) != (expected_s, skeleton.messages):
+        raise SystemExit(f"the trace of {title(case)} replays to {time_s} s, not {expected_s} s")
+    name = f"{title(case)}, {lines / 1e6:.1f} million lines"
+    measured = f"{replay.cpu_s:.3g} s; skeleton {skeleton.cpu_s:.3g} s"
+    yield Row(name, measured, skeleton.cpu_s / replay.cpu_s, "x", at_least=1 / 3)
+    measured = f"skeleton {skeleton.peak_kb / 1e3:.0f} MB"
+    yield Row("the same, memory", measured, replay.peak_kb / 1e3, " MB", at_most=MEMORY_LIMIT_MB)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", type=Path, default=HERE.parents[1] / "build" / "stormglass")
+    parser.add_argument("--ranks", type=int, choices=[case.ranks for case in CASES], help="run only this case")
+    arguments = parser.parse_args()
+    print("| Case | CPU time or memory | Result | Target | |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for case in CASES:
+            if arguments.ranks in (None, case.ranks):
+                for row in measure(arguments.program.resolve(), case, Path(folder)):
+                    print(row.markdown(), flush=True)
+
+
+if __name__ == "__main__":
+    main()
