@@ -1,0 +1,159 @@
+#include "workloads/trace/otf2/archive.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+
+#include <cstdlib>
+#include <limits>
+
+#include "models/error.hpp"
+#include "models/text/source.hpp"
+
+static_assert(OTF2_VERSION_MAJOR >= 3,
+              "stormglass needs OTF2 3.0 or later, which also reads the traces of 1.x and 2.x");
+
+namespace stormglass::trace::otf2 {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t kBatch = 1 << 16;
+constexpr std::uint64_t kEventLimit = std::numeric_limits<int>::max() - 2;
+constexpr std::string_view kEndMark = "\x02\x01";
+
+void check(OTF2_ErrorCode code) {
+  if (code != OTF2_SUCCESS)
+    throw ValueError(fmt::format("is damaged ({})", OTF2_Error_GetDescription(code)), kCopyAgain);
+}
+
+template <class T>
+T* opened(T* reader) {
+  if (reader == nullptr) throw ValueError("is damaged: the OTF2 library cannot open it", kCopyAgain);
+  return reader;
+}
+
+}  // namespace
+
+std::string location_file(const fs::path& anchor, std::uint64_t location, const char* extension) {
+  return fs::path(anchor).replace_extension() / (std::to_string(location) + extension);
+}
+
+Archive::Archive(fs::path anchor, Bookmark& bookmark) : anchor_(std::move(anchor)), bookmark_(bookmark) {
+  bookmark_.open(anchor_);
+  const Watchdog watchdog;
+  reader_.reset(OTF2_Reader_Open(anchor_.c_str()));
+  if (!reader_) {
+    throw ValueError("is damaged, or needs more than this OTF2 library (" OTF2_VERSION ") has",
+                     "see whether otf2-print reads it");
+  }
+  OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
+  check(OTF2_Reader_GetFileSubstrate(reader_.get(), &substrate));
+  if (substrate != OTF2_SUBSTRATE_POSIX) {
+    throw ValueError("does not keep a file for each location", "record with SCOREP_TRACING_USE_SION=false");
+  }
+  check(OTF2_Reader_SetSerialCollectiveCallbacks(reader_.get()));
+}
+
+std::string Archive::creator() const {
+  char* text = nullptr;
+  OTF2_Reader_GetCreator(reader_.get(), &text);
+  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+  return text == nullptr ? "" : text;
+}
+
+// The library does not notice that a file is short: it reads on into whatever its buffer held before.
+bool Archive::open(const std::string& file) {
+  bookmark_.open(file);
+  std::error_code error;
+  if (!fs::exists(file, error) && !error) throw ValueError("is missing", kCopyAgain);
+  file_size_ = fs::file_size(file, error);
+  if (error) throw ValueError("cannot be read: " + error.message(), kCopyAgain);
+  std::string end(kEndMark.size(), '\0');
+  open_input(file, "trace").seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
+  return end == kEndMark;
+}
+
+void Archive::open_whole(const std::string& file) {
+  if (!open(file)) throw ValueError("is cut short", kCopyAgain);
+}
+
+std::uint64_t Archive::read_all(const ReadSome& read_some) {
+  std::uint64_t total = 0;
+  for (std::uint64_t got = kBatch; got == kBatch; total += got) {
+    // Past the end of a file the library starts its last chunk again.
+    if (total > file_size_) throw ValueError("is damaged: it has no end", kCopyAgain);
+    if (total > kEventLimit - kBatch) throw ValueError("has more than 2 billion records", "record a shorter run");
+    const Watchdog watchdog;
+    const OTF2_ErrorCode code = read_some(kBatch, &got);
+    if (thrown_) std::rethrow_exception(thrown_);
+    check(code);
+  }
+  return total;
+}
+
+void Archive::read_definitions(const OTF2_GlobalDefReaderCallbacks* callbacks, void* data) {
+  open_whole(fs::path(anchor_).replace_extension(".def"));
+  OTF2_GlobalDefReader* definitions = opened(OTF2_Reader_GetGlobalDefReader(reader_.get()));
+  check(OTF2_Reader_RegisterGlobalDefCallbacks(reader_.get(), definitions, callbacks, data));
+  const std::uint64_t count = read_all([&](std::uint64_t wanted, std::uint64_t* got) {
+    return OTF2_Reader_ReadGlobalDefinitions(reader_.get(), definitions, wanted, got);
+  });
+  std::uint64_t expected = 0;
+  check(OTF2_Reader_GetNumberOfGlobalDefinitions(reader_.get(), &expected));
+  if (count != expected) {
+    throw ValueError(fmt::format("has {} definitions, but {} says {}", count, anchor_.filename().string(), expected),
+                     kCopyAgain);
+  }
+}
+
+void Archive::read_mappings(std::uint64_t location) {
+  open_whole(location_file(anchor_, location, ".def"));
+  check(OTF2_Reader_OpenDefFiles(reader_.get()));
+  OTF2_DefReader* definitions = opened(OTF2_Reader_GetDefReader(reader_.get(), location));
+  read_all([&](std::uint64_t wanted, std::uint64_t* got) {
+    return OTF2_Reader_ReadLocalDefinitions(reader_.get(), definitions, wanted, got);
+  });
+  check(OTF2_Reader_CloseDefReader(reader_.get(), definitions));
+}
+
+void Archive::read_events(std::uint64_t location, bool mapped, std::uint64_t expected,
+                          const OTF2_EvtReaderCallbacks* callbacks, void* data) {
+  const std::string file = location_file(anchor_, location, ".evt");
+  check(OTF2_Reader_SelectLocation(reader_.get(), location));
+  check(OTF2_Reader_OpenEvtFiles(reader_.get()));
+  if (!open(file)) refuse_cut(location, expected);
+  if (mapped) {
+    read_mappings(location);
+    open(file);
+  }
+  OTF2_EvtReader* events = opened(OTF2_Reader_GetEvtReader(reader_.get(), location));
+  check(OTF2_Reader_RegisterEvtCallbacks(reader_.get(), events, callbacks, data));
+  const std::uint64_t count = read_all([&](std::uint64_t wanted, std::uint64_t* got) {
+    return OTF2_Reader_ReadLocalEvents(reader_.get(), events, wanted, got);
+  });
+  bookmark_.reach(count);
+  if (expected != 0 && count != expected) {
+    throw ValueError(
+        fmt::format("ends here, but the definitions give it {} events: it is damaged or from another run", expected),
+        kCopyAgain);
+  }
+}
+
+/// Finds the event at which a file was cut.
+void Archive::refuse_cut(std::uint64_t location, std::uint64_t expected) {
+  // With this, new buffers hold zeros and not another location's events, so the count is the same every time.
+  mallopt(M_PERTURB, 0xff);
+  OTF2_EvtReader* events = OTF2_Reader_GetEvtReader(reader_.get(), location);
+  bookmark_.reach(1);
+  for (std::uint64_t got = 1, count = 0; events != nullptr && got == 1 && count < file_size_;) {
+    const Watchdog watchdog;
+    std::uint64_t position = 0;
+    if (OTF2_Reader_ReadLocalEvents(reader_.get(), events, 1, &got) != OTF2_SUCCESS) break;
+    if (OTF2_EvtReader_GetPos(events, &position) != OTF2_SUCCESS || position != ++count) break;
+    bookmark_.reach(count);
+  }
+  throw ValueError(expected == 0 ? "is cut short here" : fmt::format("is cut short here, of {} events", expected),
+                   kCopyAgain);
+}
+
+}  // namespace stormglass::trace::otf2

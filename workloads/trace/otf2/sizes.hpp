@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "models/op.hpp"
+
+namespace stormglass::trace::otf2 {
+
+/// One member's `sizeSent` and `sizeReceived`: as if each block went straight to each member that needs it.
+struct Totals {
+  Bytes sent = 0;
+  Bytes received = 0;
+};
+
+struct Blocks {
+  Bytes bytes = 0;
+  UnevenBlocks uneven;
+  bool in_doubt = false;  ///< the totals fit a call with MPI_IN_PLACE and one without
+};
+
+/// Undoes Score-P's sums (scorep_mpi_coll.inc.c in its source) for two members or more. `in_place` settles doubts.
+Blocks blocks_of(Collective collective, int root, std::span<const Totals> members, std::optional<bool> in_place);
+
+/// One member's blocks in an alltoallv in which each sender divides its total as the receivers' totals do.
+UnevenBlocks spread(const UnevenBlocks& totals, int member);
+
+}  // namespace stormglass::trace::otf2
