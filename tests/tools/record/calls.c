@@ -1,0 +1,230 @@
+/* Every kind of call that the recorder handles, on 4 ranks. Each case is a phase; test_record.py has the answers. */
+#include <mpi.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <time.h>
+
+#define WORLD MPI_COMM_WORLD
+#define IGNORE MPI_STATUS_IGNORE
+
+static int me, next, prev, flag;
+static char out[1 << 20], in[1 << 20], attached[1 << 21];
+static MPI_Request r[8];
+static const int counts[4] = {1, 2, 2, 4}, offsets[4] = {0, 100, 200, 300};
+
+static void modes(void) {
+  MPI_Datatype column;
+  MPI_Type_vector(10, 1, 10, MPI_DOUBLE, &column);
+  MPI_Type_commit(&column);
+  MPI_Buffer_attach(attached, sizeof attached);
+  MPI_Bsend(out, 500000, MPI_BYTE, next, 1, WORLD);
+  MPI_Recv(in, 600000, MPI_BYTE, MPI_ANY_SOURCE, 1, WORLD, IGNORE);
+  MPI_Irecv(in, 3, column, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, r);
+  MPI_Ssend(out, 2, column, next, 2, WORLD);
+  MPI_Wait(r, IGNORE);
+  MPI_Irecv(in, 9, MPI_INT, prev, 3, WORLD, r);
+  MPI_Barrier(WORLD);
+  MPI_Rsend(out, 3, MPI_INT, next, 3, WORLD);
+  for (flag = 0; !flag;) MPI_Test(r, &flag, IGNORE);
+  MPI_Sendrecv(out, 4, MPI_BYTE, me == 3 ? MPI_PROC_NULL : next, 4, in, 9, MPI_BYTE, me == 0 ? MPI_PROC_NULL : prev, 4,
+               WORLD, IGNORE);
+  MPI_Sendrecv_replace(in, 5, MPI_BYTE, next, 5, prev, MPI_ANY_TAG, WORLD, IGNORE);
+}
+
+static void shared_handles(void) {
+  MPI_Isend(out, 1, MPI_BYTE, next, 1, WORLD, r);
+  MPI_Isend(out, 1, MPI_BYTE, MPI_PROC_NULL, 1, WORLD, r + 1);
+  MPI_Isend(out, 2, MPI_BYTE, next, 2, WORLD, r + 2);
+  MPI_Wait(r + 1, IGNORE);
+  MPI_Recv(in, 9, MPI_BYTE, prev, 1, WORLD, IGNORE);
+  MPI_Wait(r + 2, IGNORE);
+  MPI_Recv(in, 9, MPI_BYTE, prev, 2, WORLD, IGNORE);
+  MPI_Wait(r, IGNORE);
+}
+
+/* Receive i can complete only in round i. */
+static void waits(void) {
+  int index, count, indices[5];
+  for (int i = 0; i < 5; i++) MPI_Irecv(in + i, 1, MPI_BYTE, prev, i, WORLD, r + i);
+  for (int i = 4; i >= 0; i--) {
+    MPI_Barrier(WORLD);
+    MPI_Send(out, 1, MPI_BYTE, next, i, WORLD);
+    if (i == 4) MPI_Waitany(5, r, &index, IGNORE);
+    if (i == 3) MPI_Waitsome(5, r, &count, indices, MPI_STATUSES_IGNORE);
+    for (flag = 0; i == 2 && !flag;) MPI_Testany(5, r, &index, &flag, IGNORE);
+    for (count = 0; i == 1 && !count;) MPI_Testsome(5, r, &count, indices, MPI_STATUSES_IGNORE);
+    for (flag = 0; i == 0 && !flag;) MPI_Testall(5, r, &flag, MPI_STATUSES_IGNORE);
+  }
+  MPI_Waitany(5, r, &index, IGNORE);
+}
+
+static void persistent(void) {
+  MPI_Recv_init(in, 99, MPI_BYTE, MPI_ANY_SOURCE, 7, WORLD, r);
+  MPI_Ssend_init(out, 6, MPI_BYTE, next, 7, WORLD, r + 1);
+  for (int i = 0; i < 2; i++) {
+    MPI_Startall(2, r);
+    MPI_Waitall(2, r, MPI_STATUSES_IGNORE);
+  }
+  MPI_Wait(r, IGNORE);
+  for (int i = 0; i < 2; i++) MPI_Request_free(r + i);
+}
+
+static void probes_and_cancels(void) {
+  MPI_Message message;
+  for (int i = 0; i < 2; i++) {
+    MPI_Irecv(in, 1, MPI_BYTE, MPI_ANY_SOURCE, 99, WORLD, r);
+    MPI_Cancel(r);
+    i ? MPI_Request_free(r) : MPI_Wait(r, IGNORE);
+  }
+  for (int tag = 1; tag <= 3; tag++) {
+    MPI_Isend(out, tag, MPI_BYTE, next, tag, WORLD, r);
+    MPI_Request_free(r);
+  }
+  MPI_Probe(prev, 1, WORLD, IGNORE);
+  MPI_Recv(in, 9, MPI_BYTE, prev, 1, WORLD, IGNORE);
+  MPI_Mprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &message, IGNORE);
+  MPI_Mrecv(in, 9, MPI_BYTE, &message, IGNORE);
+  for (flag = 0; !flag;) MPI_Improbe(prev, MPI_ANY_TAG, WORLD, &flag, &message, IGNORE);
+  MPI_Imrecv(in, 9, MPI_BYTE, &message, r);
+  MPI_Wait(r, IGNORE);
+}
+
+#define BOTH(blocking, nonblocking, ...)    \
+  MPI_##blocking(__VA_ARGS__);              \
+  MPI_##nonblocking(__VA_ARGS__, &request); \
+  MPI_Wait(&request, IGNORE)
+
+static void collectives(void) {
+  MPI_Request request;
+  const int mine[4] = {counts[me], counts[me], counts[me], counts[me]}, ones[4] = {1, 1, 1, 1};
+  const MPI_Datatype types[4] = {MPI_CHAR, MPI_SHORT, MPI_INT, MPI_DOUBLE};
+  const MPI_Datatype my_types[4] = {types[me], types[me], types[me], types[me]};
+  const int root = me == 1;
+  BOTH(Barrier, Ibarrier, WORLD);
+  BOTH(Bcast, Ibcast, in, 3, MPI_INT, 2, WORLD);
+  BOTH(Reduce, Ireduce, out, in, 4, MPI_INT, MPI_SUM, 3, WORLD);
+  BOTH(Allreduce, Iallreduce, MPI_IN_PLACE, in, 5, MPI_INT, MPI_SUM, WORLD);
+  BOTH(Scan, Iscan, out, in, 6, MPI_INT, MPI_SUM, WORLD);
+  BOTH(Exscan, Iexscan, out, in, 7, MPI_INT, MPI_SUM, WORLD);
+  BOTH(Gather, Igather, root ? MPI_IN_PLACE : out, root ? 0 : 2, MPI_INT, in, root ? 2 : 0, MPI_INT, 1, WORLD);
+  BOTH(Scatter, Iscatter, out, root ? 3 : 0, MPI_INT, root ? MPI_IN_PLACE : in, root ? 0 : 3, MPI_INT, 1, WORLD);
+  BOTH(Gatherv, Igatherv, out, counts[me], MPI_INT, in, root ? counts : NULL, offsets, MPI_INT, 1, WORLD);
+  BOTH(Scatterv, Iscatterv, out, root ? counts : NULL, offsets, MPI_INT, in, counts[me], MPI_INT, 1, WORLD);
+  BOTH(Allgather, Iallgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 2, MPI_INT, WORLD);
+  BOTH(Allgatherv, Iallgatherv, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, counts, offsets, MPI_INT, WORLD);
+  BOTH(Alltoall, Ialltoall, out, 3, MPI_INT, in, 3, MPI_INT, WORLD);
+  BOTH(Alltoallv, Ialltoallv, out, counts, offsets, MPI_INT, in, mine, offsets, MPI_INT, WORLD);
+  BOTH(Alltoallv, Ialltoallv, MPI_IN_PLACE, NULL, NULL, MPI_DATATYPE_NULL, in, ones, offsets, MPI_INT, WORLD);
+  BOTH(Alltoallw, Ialltoallw, out, ones, offsets, types, in, ones, offsets, my_types, WORLD);
+  BOTH(Reduce_scatter, Ireduce_scatter, out, in, counts, MPI_INT, MPI_SUM, WORLD);
+  BOTH(Reduce_scatter_block, Ireduce_scatter_block, out, in, 2, MPI_INT, MPI_SUM, WORLD);
+}
+
+static void communicators(void) {
+  MPI_Comm made[9];
+  MPI_Group all, ends;
+  MPI_Comm_group(WORLD, &all);
+  MPI_Group_incl(all, 2, (int[]){0, 3}, &ends);
+  MPI_Comm_split(WORLD, me % 2, -me, made);
+  MPI_Comm_dup(made[0], made + 1);
+  MPI_Comm_idup(made[0], made + 2, r);
+  MPI_Wait(r, IGNORE);
+  MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, me, MPI_INFO_NULL, made + 3);
+  MPI_Comm_create(WORLD, ends, made + 4);
+  made[5] = MPI_COMM_NULL;
+  if (me % 3 == 0) MPI_Comm_create_group(WORLD, ends, 0, made + 5);
+  MPI_Cart_create(WORLD, 2, (int[]){2, 2}, (int[]){0, 0}, 0, made + 6);
+  MPI_Cart_sub(made[6], (int[]){0, 1}, made + 7);
+  made[8] = MPI_COMM_SELF;
+  for (int i = 0; i < 9; i++) {
+    if (made[i] != MPI_COMM_NULL) MPI_Bcast(in, i + 1, MPI_BYTE, 0, made[i]);
+  }
+  if (me >= 2) MPI_Send(out, 3, MPI_BYTE, 1, 0, made[0]);
+  if (me < 2) MPI_Irecv(in, 9, MPI_BYTE, MPI_ANY_SOURCE, 0, made[0], r);
+  MPI_Comm_free(made);
+  MPI_Wait(r, IGNORE);
+}
+
+static void neighbors(void) {
+  MPI_Comm line, pairs, ring;
+  MPI_Cart_create(WORLD, 1, (int[]){4}, (int[]){0}, 0, &line);
+  MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, line);
+  MPI_Graph_create(WORLD, 4, (int[]){1, 2, 3, 4}, (int[]){1, 0, 3, 2}, 0, &pairs);
+  MPI_Neighbor_allgather(out, 2, MPI_INT, in, 2, MPI_INT, pairs);
+  MPI_Dist_graph_create_adjacent(WORLD, 1, &prev, counts, 1, &next, counts, MPI_INFO_NULL, 0, &ring);
+  MPI_Ineighbor_alltoallv(out, counts + me, offsets, MPI_INT, in, counts + prev, offsets, MPI_INT, ring, r);
+  MPI_Wait(r, IGNORE);
+}
+
+/* The receive's line has left the recorder's buffer by the time that it completes. */
+static void late_wildcard(void) {
+  MPI_Irecv(in, 999, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, r);
+  for (int i = 0; i < 12000; i++) MPI_Barrier(MPI_COMM_SELF);
+  MPI_Send(out, 77, MPI_BYTE, next, 30000, WORLD);
+  MPI_Wait(r, IGNORE);
+}
+
+static double cpu_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec + now.tv_nsec * 1e-9;
+}
+
+static void compute(void) {
+  for (const double start = cpu_seconds(); me == 0 && cpu_seconds() < start + 0.1;) continue;
+  MPI_Barrier(WORLD);
+}
+
+static int farewell(MPI_Comm comm, int key, void* value, void* state) { return MPI_Barrier(WORLD); }
+
+static void unmodelled(void) {
+  MPI_Win window;
+  MPI_Comm half, across;
+  void* base;
+  int key;
+  MPI_Win_allocate(64, 1, MPI_INFO_NULL, WORLD, &base, &window);
+  MPI_Win_fence(0, window);
+  MPI_Put(out, 8, MPI_BYTE, next, 0, 8, MPI_BYTE, window);
+  MPI_Win_fence(0, window);
+  MPI_Win_free(&window);
+  MPI_Comm_split(WORLD, me / 2, me, &half);
+  MPI_Intercomm_create(half, 0, WORLD, me < 2 ? 2 : 0, 0, &across);
+  MPI_Barrier(across);
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, farewell, &key, NULL);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
+static void* synchronous_send(void* unused) {
+  MPI_Ssend(out, 1, MPI_BYTE, 0, 0, MPI_COMM_SELF);
+  return NULL;
+}
+
+/* Neither call can return before the other has begun. */
+static void threads(void) {
+  pthread_t other;
+  pthread_create(&other, NULL, synchronous_send, NULL);
+  MPI_Recv(in, 1, MPI_BYTE, 0, 0, MPI_COMM_SELF, IGNORE);
+  pthread_join(other, NULL);
+}
+
+int main(int argc, char** argv) {
+  void (*const cases[])(void) = {modes,       shared_handles, waits,     persistent,    probes_and_cancels,
+                                 collectives, communicators,  neighbors, late_wildcard, compute,
+                                 unmodelled};
+  const char only = argc > 1 ? argv[1][0] : 0;
+  MPI_Init_thread(&argc, &argv, only == 't' ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &flag);
+  MPI_Comm_rank(WORLD, &me);
+  next = (me + 1) % 4;
+  prev = (me + 3) % 4;
+  if (only == 'a') MPI_Abort(WORLD, 7);
+  if (only == 't') threads();
+  for (int i = 0; !only && i < (int)(sizeof cases / sizeof *cases); i++) {
+    MPI_Pcontrol(i + 1);
+    cases[i]();
+    MPI_Pcontrol(0);
+    MPI_Barrier(WORLD);
+  }
+  if (me == 0) puts("done");
+  MPI_Finalize();
+  return only == 'f' ? 5 : 0;
+}

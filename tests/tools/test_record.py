@@ -1,0 +1,284 @@
+"""`stormglass record`, under the MPI that the build found. MPICC and MPIRUN name another's commands."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from cli import PROGRAM, ROOT, TOY, assert_refused, call
+
+SOURCES = Path(__file__).parent / "record"
+PROBES = ROOT / "../shared/traces/probes.c"
+LIBRARIES = [PROGRAM.with_name(f"libstormglass_{name}.so") for name in ("preload", "record")]
+MPICC = os.environ.get("MPICC", "mpicc")
+MPIRUN = os.environ.get("MPIRUN", "mpirun")
+ENVIRONMENT = {
+    **os.environ,
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "UCX_TLS": "self,sm",
+}
+PHASES = "modes handles waits persistent probes collectives communicators neighbors late compute unmodelled".split()
+
+needs_mpi = pytest.mark.skipif(not LIBRARIES[0].exists(), reason="this build has no MPI")
+
+
+def record(trace, *command, flags=(), **variables):
+    return call("record", "-o", trace, *flags, "--", *command, env={**ENVIRONMENT, **variables})
+
+
+def replay(trace, *flags):
+    done = call("run", "--machine", TOY, "--trace", trace, "--format", "json", *flags)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def sections(trace):
+    """The words of each line, by rank and phase."""
+    found, rank, phase = {}, None, None
+    for words in map(str.split, trace.read_text().splitlines()):
+        if words[:1] == ["rank"]:
+            rank, phase = int(words[1]), ""
+        elif words[:1] == ["phase"]:
+            phase = " ".join(words[1:])
+        elif words:
+            found.setdefault((rank, phase), []).append(words)
+    return found
+
+
+def calls(trace, rank, phase):
+    """The calls in a phase. Requests are a, b, ... in the order posted, and a communicator is its members."""
+    found = sections(trace)
+    members = {words[1]: ",".join(words[2:]) for lines in found.values() for words in lines if words[0] == "comm"}
+    letters, names, result = iter("abcdefghijklmnopqrstuvwxyz"), {}, []
+
+    def posted(number):
+        if number not in names:
+            names[number] = next(letters)
+        return names[number]
+
+    for words in found[rank, phase]:
+        if words[0] == "wait":
+            words[1:] = [names.pop(number) for number in words[1:]]
+        elif words[0] in ("isend", "issend", "irecv"):
+            words[4] = posted(words[4])
+        for i, (key, _, value) in enumerate(word.partition("=") for word in words):
+            if value and key in ("comm", "request"):
+                words[i] = f"[{members[value]}]" if key == "comm" else posted(value)
+        if words[0] not in ("compute", "comm"):
+            result.append(" ".join(words))
+    return result
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    path = tmp_path_factory.mktemp("record") / "calls"
+    subprocess.run([MPICC, "-w", "-pthread", SOURCES / "calls.c", "-o", path], check=True)
+    return path
+
+
+@pytest.fixture(scope="module")
+def recording(app):
+    trace = app.with_name("tracé de calls")
+    flags = [word for level, name in enumerate(PHASES, 1) for word in ("--phase", f"{level}={name}")]
+    done = record(trace, MPIRUN, "-np", 4, app, flags=[*flags, "--clock", "cpu"])
+    assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
+    return trace, done.stderr
+
+
+EXPECTED = {
+    (0, "modes"): "isend 1 1 500000 a; recv 3 1 500000; irecv 3 2 160 b; ssend 1 2 160; wait b; irecv 3 3 12 c; "
+    "barrier; send 1 3 12; wait c; isend 1 4 4 d; wait d; irecv 3 5 5 e; isend 1 5 5 f; wait e f",
+    (1, "handles"): "isend 2 1 1 a; isend 2 2 2 b; recv 0 1 1; wait b; recv 0 2 2; wait a",
+    (2, "waits"): "irecv 1 0 1 a; irecv 1 1 1 b; irecv 1 2 1 c; irecv 1 3 1 d; irecv 1 4 1 e; "
+    "barrier; send 3 4 1; wait e; barrier; send 3 3 1; wait d; barrier; send 3 2 1; wait c; "
+    "barrier; send 3 1 1; wait b; barrier; send 3 0 1; wait a",
+    (3, "persistent"): "irecv 2 7 6 a; issend 0 7 6 b; wait a b; irecv 2 7 6 c; issend 0 7 6 d; wait c d",
+    (0, "probes"): "isend 1 1 1 a; isend 1 2 2 b; isend 1 3 3 c; recv 3 1 1; irecv 3 2 2 d; wait d; "
+    "irecv 3 3 3 e; wait e",
+    (0, "communicators"): "allgather 8; allreduce 4 [2,0]; allreduce 4 a [2,0]; wait a; allgather 8; allreduce 4; "
+    "allreduce 4 [0..3:3]; allreduce 4; allgather 8 [0..3]; bcast 1 root=0 [2,0]; bcast 2 root=0 [2,0]; "
+    "bcast 3 root=0 [2,0]; bcast 4 root=0 [0..3]; bcast 5 root=0 [0..3:3]; bcast 6 root=0 [0..3:3]; "
+    "bcast 7 root=0 [0..3]; bcast 8 root=0 [0..1]; bcast 9 root=0 [0]; irecv 2 0 3 b [2,0]; wait b",
+    (3, "neighbors"): "allreduce 4; irecv 2 1 4 a [0..3]; isend 2 0 4 a [0..3]; wait a; "
+    "allreduce 4; irecv 2 0 8 b [0..3]; isend 2 0 8 b [0..3]; wait b; "
+    "allreduce 4; irecv 2 0 8 c [0..3]; isend 0 0 16 c [0..3]; wait c",
+}
+
+
+@needs_mpi
+@pytest.mark.parametrize(("rank", "phase"), EXPECTED)
+def test_calls(recording, rank, phase):
+    assert calls(recording[0], rank, phase) == EXPECTED[rank, phase].split("; ")
+
+
+@needs_mpi
+@pytest.mark.parametrize(("rank", "part", "mine", "typed"), [(1, "4,2*8,16", 8, 2), (3, "16", 16, 8)])
+def test_collectives_in_both_forms(recording, rank, part, mine, typed):
+    lines = (
+        "barrier; bcast 12 root=2; reduce 16 root=3; allreduce 20; scan 24; exscan 28; gather 8 root=1; "
+        f"scatter 12 root=1; gatherv {part} root=1; scatterv {part} root=1; allgather 8; allgatherv 4,2*8,16; "
+        f"alltoall 12; alltoallv 4,2*8,16 4*{mine}; alltoallv 4*4 4*4; alltoallv 1,2,4,8 4*{typed}; "
+        "reduce_scatter 4,2*8,16; reduce_scatter 4*8"
+    ).split("; ")
+    forms = [(line, f"{line} {name}", f"wait {name}") for line, name in zip(lines, "abcdefghijklmnopqr", strict=True)]
+    assert calls(recording[0], rank, "collectives") == [line for form in forms for line in form]
+
+
+@needs_mpi
+def test_communicators_have_one_name_each(recording):
+    found = sections(recording[0])
+    lines = [words for rank in range(4) for words in found[rank, "communicators"] if words[0] == "bcast"]
+    users = Counter(words[-1] for words in lines)
+    assert Counter(users.values()) == {4: 2, 2: 10, 1: 4}
+
+
+@needs_mpi
+def test_a_wildcard_is_resolved_long_after(recording):
+    assert calls(recording[0], 1, "late")[0] == "irecv 0 30000 77 a"
+
+
+@needs_mpi
+def test_waiting_is_not_compute(recording):
+    found = sections(recording[0])
+    seconds = [sum(float(words[1]) for words in found[rank, "compute"] if words[0] == "compute") for rank in range(4)]
+    assert seconds[0] == pytest.approx(0.1, rel=0.2)
+    assert max(seconds[1:]) < 0.02
+    assert "\nnote compute is thread CPU time on 4 of 4 ranks" in recording[0].read_text()
+
+
+@needs_mpi
+def test_summary(recording):
+    # By phase, 19 + 8 + 20 + 8 + 12 + 2 + 14 + 4 sends of 2,000,720 + 12 + 20 + 48 + 24 + 6 + 92 + 308 bytes.
+    assert "Recorded 4 ranks" in recording[1]
+    assert "87 sends of 2,001,230 bytes" in recording[1]
+    assert (
+        "4 MPI_Barrier(callback), 4 MPI_Barrier(intercommunicator), 4 MPI_Intercomm_create, 4 MPI_Put, "
+        "4 MPI_Win_allocate, 8 MPI_Win_fence, 4 MPI_Win_free\n"
+    ) in recording[1]
+    assert not list(recording[0].parent.glob(".*"))
+
+
+@needs_mpi
+@pytest.mark.parametrize("engine", ["flow", "smpi"])
+def test_it_replays(recording, engine):
+    assert replay(recording[0], "--engine", engine)["time_s"] > 0.08
+
+
+@needs_mpi
+def test_calls_from_two_threads_are_counted(app, tmp_path):
+    assert "(threads)" in record(tmp_path / "t", MPIRUN, "-np", 1, app, "threads").stderr
+
+
+@needs_mpi
+def test_spaces_a_shell_a_preload_and_a_status(app, tmp_path):
+    folder = tmp_path / "my tools"
+    folder.mkdir()
+    for file in (PROGRAM, *LIBRARIES):
+        shutil.copy(file, folder)
+    script = f'echo "$LD_PRELOAD"; taskset -c {min(os.sched_getaffinity(0))} {MPIRUN} --bind-to none -np 2 "$0" fail'
+    done = subprocess.run(
+        [folder / PROGRAM.name, "record", "-o", folder / "a b", "--", "sh", "-c", script, app],
+        env={**ENVIRONMENT, "LD_PRELOAD": "libm.so.6"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stdout) == (5, "libm.so.6:libstormglass_preload.so\ndone\n"), done.stderr
+    assert "CPU time on 2 of 2 ranks" in (folder / "a b").read_text()
+
+
+@needs_mpi
+@pytest.mark.parametrize(
+    ("script", "status", "words"),
+    [
+        ("true", 2, "no rank was recorded"),
+        ("kill -KILL $$", 137, "no rank was recorded"),
+        ("{run} -np 1 {app} abort", 7, "1 of 1 rank (0) did not finish MPI_Finalize"),
+        ("{run} -np 1 {app} quit; {run} -np 1 {app} quit", 2, "more than one MPI job"),
+        ("{run} -np 1 {app} quit : -np 1 env -u LD_PRELOAD {app} quit", 2, "1 of 2 ranks (1) left no record"),
+    ],
+)
+def test_a_failed_recording_keeps_the_old_trace(app, tmp_path, script, status, words):
+    trace = tmp_path / "old"
+    trace.write_text("kept")
+    done = record(trace, "sh", "-c", script.format(run=MPIRUN, app=app))
+    assert done.returncode == status
+    assert words in done.stderr
+    assert (list(tmp_path.iterdir()), trace.read_text()) == ([trace], "kept")
+
+
+@needs_mpi
+def test_another_mpi_is_refused(tmp_path):
+    library = tmp_path / "libother.so"
+    subprocess.run(["cc", "-shared", "-fPIC", SOURCES / "other_mpi.c", "-o", library], check=True)
+    script = f"import ctypes; other = ctypes.CDLL('{library}'); ctypes.CDLL(None).MPI_Init(None, None)"
+    done = record(tmp_path / "t", sys.executable, "-c", script)
+    assert done.returncode == 2
+    assert f"the program uses {library}, but the recorder was built for another MPI" in done.stderr
+
+
+@needs_mpi
+def test_an_interruption_leaves_nothing(tmp_path):
+    command = [PROGRAM, "record", "-o", tmp_path / "t", "--", "sh", "-c", "sleep 100 & echo $!; wait"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        sleeper = int(process.stdout.readline())
+        process.terminate()
+        assert process.wait(30) == -signal.SIGTERM
+    assert not Path(f"/proc/{sleeper}").exists()
+    assert not list(tmp_path.iterdir())
+
+
+@needs_mpi
+def test_bad_command_lines(app, tmp_path):
+    start = ("record", "-o", tmp_path / "t")
+    assert_refused(("record", "--", "true"), "-o app.trace")
+    assert_refused(start, "no command")
+    assert_refused((*start, "--", tmp_path / "absent"), "absent", "cannot run it")
+    assert_refused((*start, "--phase", "0=x", "--", "true"), "1=halo")
+    assert_refused((*start, "--clock", "wal", "--", "true"), "wall")
+    assert_refused(("record", "-o", tmp_path / "no/t", "--", "echo", "ran"), "cannot write")
+    assert_refused(("record", "-o", app, "--", app), "overwritten")
+
+
+def test_a_build_without_mpi_says_so(tmp_path):
+    alone = shutil.copy(PROGRAM, tmp_path)
+    done = subprocess.run([alone, "record", "-o", "t", "--", "true"], capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "install an MPI" in done.stderr
+
+
+RINGS = dict.fromkeys(["ring-waitall", "ring-waitany", "ring-test", "ring-sendrecv", "ring-persistent"], (4, 32000))
+TRAFFIC = {
+    **RINGS,
+    "chain-proc-null": (3, 24000),
+    "any-source": (3, 24000),
+    "derived-type": (1, 800),
+    # The messages of each collective's default algorithm, in the program's order.
+    "split-allreduce": (8 + 3 * 2, 96 + 6 * 800),
+    "nonblocking-collective": (8, 8 * 800),
+    "collectives": (8 + 3 + 3 + 8 + 3 + 3 + 8 + 12 + 8 + 8, 2400 + 2400 + 6400 + 1600 + 1600 + 4800 + 1200 + 2 * 6400),
+    "vector-collectives": (3 + 3 + 8 + 12 + 8, 2 * 640 + 3 * 2400),
+}
+
+
+@needs_mpi
+@pytest.mark.skipif(not PROBES.exists(), reason="the shared probes are absent")
+@pytest.mark.parametrize("name", TRAFFIC)
+def test_shared_probes(app, name):
+    program, trace = app.with_name("probes"), app.with_name(name)
+    if not program.exists():
+        subprocess.run([MPICC, "-w", PROBES, "-o", program], check=True)
+    assert record(trace, MPIRUN, "-np", 4, program, name).returncode == 0
+    result = replay(trace, "--engine", "flow")
+    assert (result["messages"], result["bytes"]) == TRAFFIC[name]

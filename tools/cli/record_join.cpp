@@ -1,0 +1,138 @@
+#include "tools/cli/record_join.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+
+#include "models/error.hpp"
+#include "models/op.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/record/protocol.hpp"
+
+namespace stormglass {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kLastLine = "\nend\n";
+constexpr std::string_view kLevel = "phase level-";
+constexpr std::size_t kRanksToName = 8;
+constexpr std::int64_t kLinesPerCheckpoint = 1 << 16;
+
+std::string named(const std::vector<int>& ranks, int all) {
+  const auto end = ranks.begin() + std::min(ranks.size(), kRanksToName);
+  return fmt::format("{} of {} ({}{})", ranks.size(), counted(all, "rank"), fmt::join(ranks.begin(), end, ", "),
+                     end == ranks.end() ? "" : ", ...");
+}
+
+bool finished(std::ifstream& file) {
+  std::string tail(kLastLine.size(), ' ');
+  file.seekg(-std::ssize(tail), std::ios::end).read(tail.data(), std::ssize(tail));
+  return tail == kLastLine;
+}
+
+int job_size(const fs::path& folder) {
+  if (std::string problem; std::getline(std::ifstream(folder / record::kProblemFile), problem)) {
+    const std::size_t split = problem.find("; ");
+    throw ValueError(problem.substr(0, split), split == std::string::npos ? "try again" : problem.substr(split + 2));
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const bool of_rank = entry.path().filename().string().find_first_not_of("0123456789") == std::string::npos;
+    if (int ranks = 0; of_rank && std::ifstream(entry.path()) >> ranks) return ranks;
+  }
+  throw ValueError("no rank was recorded",
+                   "the command must start a program that calls MPI_Init and is linked to MPI dynamically, and must "
+                   "leave LD_PRELOAD set; other hosts must see this folder and stormglass's");
+}
+
+Recording survey(const fs::path& folder) {
+  Recording recording{.ranks = job_size(folder)};
+  std::vector<int> missing;
+  std::vector<int> unfinished;
+  std::vector<int> on_cpu_time;
+  for (int rank = 0; rank < recording.ranks; ++rank) {
+    std::ifstream file(folder / std::to_string(rank));
+    int ranks = 0;
+    std::string clock;
+    file >> ranks >> clock;
+    if (clock == "cpu") on_cpu_time.push_back(rank);
+    if (!finished(file)) (file.is_open() ? unfinished : missing).push_back(rank);
+  }
+  if (!unfinished.empty() && missing.empty()) {
+    throw ValueError(named(unfinished, recording.ranks) + " did not finish MPI_Finalize",
+                     "record a run that ends normally");
+  }
+  if (!missing.empty()) {
+    throw ValueError(named(missing, recording.ranks) + " left no record",
+                     "every rank must get past MPI_Init with LD_PRELOAD and STORMGLASS_RECORD_* set, and every host "
+                     "must see this folder and stormglass's");
+  }
+  if (!on_cpu_time.empty()) {
+    recording.notes.push_back(fmt::format(
+        "compute is thread CPU time on {} of {}, which leaves out sleep, file access and other threads; for wall "
+        "time, record with a core for each rank",
+        on_cpu_time.size(), counted(recording.ranks, "rank")));
+  }
+  return recording;
+}
+
+std::string_view word(std::string_view line, int index) {
+  for (; index > 0; --index) line.remove_prefix(line.find(' ') + 1);
+  return line.substr(0, line.find(' '));
+}
+
+template <class Number>
+Number number(std::string_view text) {
+  Number value{};
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+void tally(std::string_view line, Recording& recording) {
+  const std::string_view call = word(line, 0);
+  if (call == "compute") {
+    recording.compute_s += number<double>(word(line, 1));
+  } else if (call.ends_with("send")) {
+    ++recording.sends;
+    recording.bytes += number<std::int64_t>(word(line, 3));
+  } else if (call == "unmodelled") {
+    recording.unmodelled[std::string(word(line, 1))] += number<std::int64_t>(word(line, 2));
+  } else if (std::ranges::find(kCollectiveNames, call) != kCollectiveNames.end()) {
+    ++recording.collectives;
+  }
+}
+
+}  // namespace
+
+Recording join_ranks(const fs::path& folder, const std::map<int, std::string>& phases, OutputFile& output,
+                     const std::function<void()>& checkpoint) {
+  Recording recording = survey(folder);
+  output.write(fmt::format("stormglass-trace 1\nranks {}\ntimes measured\n", recording.ranks));
+  for (const std::string& note : recording.notes) output.write(fmt::format("note {}\n", note));
+  std::int64_t lines = 0;
+  for (int rank = 0; rank < recording.ranks; ++rank) {
+    const fs::path path = folder / std::to_string(rank);
+    std::ifstream file(path);
+    std::string line;
+    std::getline(file, line);
+    output.write(fmt::format("\nrank {}\n", rank));
+    while (std::getline(file, line)) {
+      if (++lines % kLinesPerCheckpoint == 0) checkpoint();
+      line.erase(line.find_last_not_of(' ') + 1);
+      if (line.empty()) continue;
+      tally(line, recording);
+      if (line.starts_with(kLevel)) {
+        const auto name = phases.find(number<int>(line.substr(kLevel.size())));
+        if (name != phases.end()) line = "phase " + name->second;
+      }
+      output.write(line += '\n');
+    }
+    if (!file.eof()) throw ValueError(fmt::format("the record of rank {} cannot be read", rank), "record again");
+    fs::remove(path);  // so that the disk never holds the whole trace twice
+  }
+  return recording;
+}
+
+}  // namespace stormglass
