@@ -28,7 +28,19 @@ ENVIRONMENT = {
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "UCX_TLS": "self,sm",
 }
-PHASES = "modes handles waits persistent probes collectives communicators neighbors late compute unmodelled".split()
+PHASES = [
+    "modes",
+    "handles",
+    "waits",
+    "persistent",
+    "probes",
+    "collectives",
+    "communicators",
+    "neighbors",
+    "late",
+    "compute",
+    "unmodelled",
+]
 
 needs_mpi = pytest.mark.skipif(not LIBRARIES[0].exists(), reason="this build has no MPI")
 
@@ -177,7 +189,21 @@ def test_it_replays(recording, engine):
 
 @needs_mpi
 def test_calls_from_two_threads_are_counted(app, tmp_path):
-    assert "(threads)" in record(tmp_path / "t", MPIRUN, "-np", 1, app, "threads").stderr
+    assert " 1 MPI_Ssend(threads)\n" in record(tmp_path / "t", MPIRUN, "-np", 2, app, "threads").stderr
+
+
+@needs_mpi
+def test_open_mpi_forwards_the_recorder(app, tmp_path):
+    if "open-mpi" not in subprocess.check_output([MPIRUN, "--version"], text=True):
+        pytest.skip("other launchers forward everything")
+    # It stands in for ssh: the daemon runs here, but with an empty environment.
+    agent = tmp_path / "agent"
+    agent.write_text('#!/bin/sh\nshift; echo remote >&2; exec env -i PATH="$PATH" HOME="$HOME" sh -c "$*"\n')
+    agent.chmod(0o700)
+    launch = (MPIRUN, "-x", "MINE=1", "--mca", "plm_rsh_agent", agent, "--host", "127.0.0.2:2", "-np", 2)
+    done = record(tmp_path / "t", *launch, app, "quit")
+    assert "remote" in done.stderr
+    assert "Recorded 2 ranks" in done.stderr
 
 
 @needs_mpi

@@ -195,16 +195,21 @@ static void unmodelled(void) {
 }
 
 static void* synchronous_send(void* unused) {
-  MPI_Ssend(out, 1, MPI_BYTE, 0, 0, MPI_COMM_SELF);
+  MPI_Ssend(out, 1, MPI_BYTE, 1, 1, WORLD);
   return NULL;
 }
 
-/* Neither call can return before the other has begun. */
+/* Neither of rank 0's sends can return before the other has begun. */
 static void threads(void) {
-  pthread_t other;
-  pthread_create(&other, NULL, synchronous_send, NULL);
-  MPI_Recv(in, 1, MPI_BYTE, 0, 0, MPI_COMM_SELF, IGNORE);
-  pthread_join(other, NULL);
+  if (me == 0) {
+    pthread_t other;
+    pthread_create(&other, NULL, synchronous_send, NULL);
+    MPI_Ssend(out, 1, MPI_BYTE, 1, 0, WORLD);
+    pthread_join(other, NULL);
+  } else {
+    for (int tag = 0; tag < 2; tag++) MPI_Probe(0, tag, WORLD, IGNORE);
+    for (int tag = 0; tag < 2; tag++) MPI_Recv(in, 1, MPI_BYTE, 0, tag, WORLD, IGNORE);
+  }
 }
 
 int main(int argc, char** argv) {
