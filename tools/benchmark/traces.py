@@ -13,8 +13,9 @@ from pathlib import Path
 from tools.benchmark.run import HERE, Case, Cost, Row, timed, title
 
 MEMORY_LIMIT_MB = 500
-# Each has a little over 10 million lines. Small messages are the hard case: the engine has the least to do.
+# Each has about 10 million lines. The first is the hardest case: empty messages leave the engine least to do.
 CASES = (
+    Case("halo3d", 64, 0, 14_300),
     Case("halo3d", 512, 1000, 1570),
     Case("halo3d", 8192, 1000, 94),
     Case("halo3d", 143_104, 1000, 5),

@@ -49,6 +49,16 @@ std::string_view FileSet::read(int file, std::uint64_t offset) {
 std::string FileSet::place(int file, std::uint64_t line) const { return fmt::format("{}:{}", name(file), line); }
 
 std::optional<std::string_view> LineReader::next() {
+  // Nearly every line is whole in the buffer, and starts with its first word.
+  const std::string_view rest(buffer_.data() + taken_, buffer_.size() - taken_);
+  if (!rest.empty() && rest.front() > '#' && line_ < kLineCountLimit) {
+    if (const std::size_t newline = rest.find('\n'); newline != std::string_view::npos) {
+      ++line_;
+      line_start_ = taken_;
+      taken_ += newline + 1;
+      return rest.substr(0, newline);
+    }
+  }
   while (const auto text = next_of_any_kind()) {
     const auto first = std::ranges::find_if(*text, [](char c) { return c != ' ' && c != '\t' && c != '\r'; });
     if (first != text->end() && *first != '#') return text;

@@ -10,8 +10,10 @@ namespace {
 
 constexpr int kIntLimit = std::numeric_limits<int>::max();
 constexpr std::string_view kCommOption = "comm=";
+constexpr std::string_view kRequest = "a request's number";
 
-int to_request(std::string_view word) { return to_int(word, kIntLimit, "a request's number"); }
+int to_request(std::string_view word) { return to_int(word, kIntLimit, kRequest); }
+int take_request(std::string_view& text) { return static_cast<int>(take_whole(text, kIntLimit, kRequest)); }
 double to_duration(std::string_view word) { return to_amount(word, to_seconds(kTimeLimit), "a time in seconds"); }
 
 /// Calls `take` with the key and value of each word, all of which must be `KEY=VALUE` with different keys.
@@ -104,7 +106,7 @@ Statement Parser::parse_rarer(int rank, std::string_view word, std::string_view 
     op.kind = OpKind::WaitAny;
   } else if (word == "waitone") {
     op.kind = OpKind::WaitOne;
-    op.request = to_request(take_word(text));
+    op.request = take_request(text);
   } else if (word == "read" || word == "write") {
     op.kind = word == "read" ? OpKind::Read : OpKind::Write;
     op.bytes = to_bytes(take_word(text));
@@ -118,15 +120,17 @@ Statement Parser::parse_rarer(int rank, std::string_view word, std::string_view 
 Statement Parser::parse_message(int rank, OpKind kind, bool blocking, std::string_view text, Op& op) const {
   op.kind = kind;
   const bool receives = kind == OpKind::Recv;
-  std::string_view word = take_word(text);
-  op.peer = receives && word == "any" ? kAnySource : to_int(word, ranks_ - 1, "a peer among this trace's ranks");
-  if (receives || kind == OpKind::Send) {
-    word = take_word(text);
-    op.tag = receives && word == "any" ? kAnyTag : to_int(word, kIntLimit, "a tag");
-  }
-  op.bytes = to_bytes(take_word(text));
-  if (!blocking) op.request = to_request(take_word(text));
-  word = take_word(text);
+  static_assert(kAnySource == kAnyTag);
+  const auto take_match = [&](int most, std::string_view what) {
+    if (const std::int64_t plain = take_digits(text, most); plain >= 0) return static_cast<int>(plain);
+    const std::string_view word = take_word(text);
+    return receives && word == "any" ? kAnySource : to_int(word, most, what);
+  };
+  op.peer = take_match(ranks_ - 1, "a peer among this trace's ranks");
+  if (receives || kind == OpKind::Send) op.tag = take_match(kIntLimit, "a tag");
+  op.bytes = take_whole(text, kBytesLimit, kSize);
+  if (!blocking) op.request = take_request(text);
+  const std::string_view word = take_word(text);
   if (word.empty()) return Statement::Op;
   if (!word.starts_with(kCommOption)) fail_extra(word);
   require_no_more(text);
@@ -138,12 +142,13 @@ Statement Parser::parse_message(int rank, OpKind kind, bool blocking, std::strin
 
 Statement Parser::parse_wait(std::string_view text, Op& op) {
   op.kind = OpKind::Wait;
-  op.request = to_request(take_word(text));
-  std::string_view word = take_word(text);
-  if (word.empty()) return Statement::Op;
+  op.request = take_request(text);
+  if (text.empty()) return Statement::Op;
   requests_.assign(1, op.request);
-  for (; !word.empty(); word = take_word(text)) requests_.push_back(to_request(word));
-  return Statement::WaitList;
+  for (text = text.substr(0, text.find_last_not_of(" \t\r") + 1); !text.empty();) {
+    requests_.push_back(take_request(text));
+  }
+  return requests_.size() == 1 ? Statement::Op : Statement::WaitList;
 }
 
 void Parser::parse_collective(int rank, std::string_view text, Op& op) {

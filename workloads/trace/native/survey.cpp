@@ -41,6 +41,9 @@ class Survey {
  private:
   void read_version() {
     std::string_view text = lines_.next().value_or("");
+    if (trimmed(text).find('\r') != std::string_view::npos) {
+      throw InputError(lines_.place(), "lines end with a carriage return alone", "end them with a line feed");
+    }
     take_word(text);
     const int version = to_int(take_word(text), std::numeric_limits<int>::max(), "the format's version");
     if (version != kVersion) {

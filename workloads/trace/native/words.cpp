@@ -16,7 +16,7 @@ void fail_extra(std::string_view word) {
                    word.starts_with('#') ? "put a comment on a line of its own" : "remove it");
 }
 
-std::int64_t to_whole_slowly(std::string_view word, std::int64_t most, std::string_view what) {
+std::int64_t to_whole(std::string_view word, std::int64_t most, std::string_view what) {
   if (word.empty()) fail_missing(what);
   std::int64_t value = -1;
   if (std::from_chars(word.begin(), word.end(), value).ptr != word.end()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -18,26 +19,37 @@ inline constexpr std::string_view kMark = "stormglass-trace";
 inline constexpr int kVersion = 1;
 
 [[noreturn]] void fail_missing(std::string_view what);
-/// Takes every spelling of a whole number, such as `1e6`.
-std::int64_t to_whole_slowly(std::string_view word, std::int64_t most, std::string_view what);
 
-/// A whole number from 0 to `most`. `what` has its article: "a tag".
-inline std::int64_t to_whole(std::string_view word, std::int64_t most, std::string_view what) {
+/// A whole number from 0 to `most`, in any spelling, such as `1e6`. `what` has its article: "a tag".
+std::int64_t to_whole(std::string_view word, std::int64_t most, std::string_view what);
+
+/// Takes the next word if it is one space and plain digits, as nearly all of a trace is, and otherwise returns -1.
+inline std::int64_t take_digits(std::string_view& text, std::int64_t most) {
   constexpr std::size_t kSafeDigits = 18;
-  if (word.empty() || word.size() > kSafeDigits) return to_whole_slowly(word, most, what);
+  const std::size_t limit = std::min(text.size(), kSafeDigits + 1);
   std::int64_t value = 0;
-  for (const char digit : word) {
-    if (digit < '0' || digit > '9') return to_whole_slowly(word, most, what);
-    value = value * 10 + (digit - '0');
+  std::size_t end = 1;
+  for (; end < limit; ++end) {
+    const auto digit = static_cast<unsigned char>(text[end] - '0');
+    if (digit > 9) break;
+    value = value * 10 + digit;
   }
-  return value <= most ? value : to_whole_slowly(word, most, what);
+  if (end == 1 || text[0] != ' ' || value > most || (end < text.size() && text[end] != ' ')) return -1;
+  text.remove_prefix(end);
+  return value;
+}
+
+inline std::int64_t take_whole(std::string_view& text, std::int64_t most, std::string_view what) {
+  const std::int64_t value = take_digits(text, most);
+  return value >= 0 ? value : to_whole(take_word(text), most, what);
 }
 
 inline int to_int(std::string_view word, int most, std::string_view what) {
   return static_cast<int>(to_whole(word, most, what));
 }
 
-inline Bytes to_bytes(std::string_view word) { return to_whole(word, kBytesLimit, "a size in bytes"); }
+inline constexpr std::string_view kSize = "a size in bytes";
+inline Bytes to_bytes(std::string_view word) { return to_whole(word, kBytesLimit, kSize); }
 
 /// A number from 0 to `most`.
 double to_amount(std::string_view word, double most, std::string_view what);
