@@ -102,6 +102,8 @@ void report(const Notes& notes, std::size_t other_threads, Index& index) {
   for (const auto& [name, count] : notes.left_out)
     calls += fmt::format("{}{} ({})", calls.empty() ? "" : ", ", name, count);
   if (!calls.empty()) index.warnings.push_back("these calls are not replayed, and take no time: " + calls);
+  note(index.warnings, notes.overlong_ranks,
+       "some ranks run for longer than the trace says that it lasts, so their clock offsets may be damaged");
   note(index.warnings, notes.pauses, "what a rank did while recording was switched off is left out");
   note(index.warnings, notes.without_region,
        "some MPI events lie outside MPI regions, so the time spent waiting for them counts as compute");

@@ -56,9 +56,13 @@ OTF2_CallbackCode on_group(void* data, OTF2_GroupRef self, OTF2_StringRef /*name
 
 void listen(OTF2_GlobalDefReaderCallbacks* all) {
   OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, on_group);
-  OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(all, [](void* data, uint64_t resolution, auto...) {
-    return with(data, [&](Reading& reading) { reading.found.ticks_per_s = static_cast<double>(resolution); });
-  });
+  OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(
+      all, [](void* data, uint64_t resolution, auto /*start*/, uint64_t length, auto...) {
+        return with(data, [&](Reading& reading) {
+          reading.found.ticks_per_s = static_cast<double>(resolution);
+          reading.found.length = length;
+        });
+      });
   OTF2_GlobalDefReaderCallbacks_SetStringCallback(all, [](void* data, uint32_t self, const char* text) {
     return with(data, [&](Reading& reading) { reading.strings[self] = text; });
   });

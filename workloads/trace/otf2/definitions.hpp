@@ -30,6 +30,7 @@ struct Definitions {
   };
 
   double ticks_per_s = 0;
+  std::uint64_t length = 0;  ///< of the whole run in ticks, or 0 if not given
   std::map<std::uint64_t, Location> locations;
   std::vector<std::uint64_t> ranks;  ///< the location of each
   std::unordered_map<std::uint32_t, Region> regions;

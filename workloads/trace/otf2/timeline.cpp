@@ -20,7 +20,7 @@ void Timeline::advance(std::uint64_t time, std::uint64_t event) {
   if (time<time_&& static_cast<double>(time_ - time)> 1 + kClockSlackSeconds * ticks_per_s_) {
     throw ValueError("is earlier than the event before it", kCopyAgain);
   }
-  if (event_ == 0) counted_to_ = time;
+  if (event_ == 0) first_time_ = counted_to_ = time;
   time_ = time;
   event_ = static_cast<std::uint32_t>(event);
   if (time <= counted_to_) return;

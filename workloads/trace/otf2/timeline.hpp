@@ -24,6 +24,7 @@ class Timeline {
 
   /// The innermost MPI call that the rank is in, if any.
   [[nodiscard]] const Region* call() const { return stack_.empty() ? nullptr : stack_.back().call; }
+  [[nodiscard]] std::uint64_t length() const { return counted_to_ - first_time_; }
   [[nodiscard]] bool running() const { return !finalized_; }
   /// Fills in the record's place and compute, appends it, and returns its number.
   std::uint64_t write(Record& record);
@@ -47,6 +48,7 @@ class Timeline {
   /// short.
   std::vector<std::uint64_t> ticks_;
   std::vector<std::uint32_t> touched_;
+  std::uint64_t first_time_ = 0;
   std::uint64_t time_ = 0;
   std::uint64_t counted_to_ = 0;
   std::uint32_t event_ = 0;

@@ -21,6 +21,9 @@ constexpr int kUnawaited = 0;
 constexpr int kBuffered = 1;
 constexpr int kFirstLabel = 2;
 
+/// A last buffer flush, or the correction of a clock, may take a rank a little past the run's stated end.
+constexpr double kLengthSlack = 1.1;
+
 /// In the order of OTF2_CollectiveOp, up to the creation of a handle.
 constexpr std::array kCollectives = {Barrier,   Bcast,         Gather,   Gatherv,   Scatter,       Scatterv,
                                      Allgather, Allgatherv,    Alltoall, Alltoallv, Alltoallv,     Allreduce,
@@ -274,6 +277,8 @@ void Translator::describe(Record& record, const CollectiveEvent& event) {
 void Translator::finish() {
   if (rank_ == kNotARank) return;
   timeline_.finish();
+  const auto stated = static_cast<double>(all_.definitions.length);
+  if (stated > 0 && static_cast<double>(timeline_.length()) > kLengthSlack * stated) ++all_.notes.overlong_ranks;
   for (const auto& [request, started] : started_) abandon(started);
 }
 

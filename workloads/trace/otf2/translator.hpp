@@ -19,6 +19,7 @@ struct Notes {
   Count never_completed = 0;
   Count lost_modes = 0;
   Count pauses = 0;
+  Count overlong_ranks = 0;
   Count creations = 0;
 };
 
