@@ -297,6 +297,10 @@ TEST_CASE("trace: an index lists the rank files", "[trace]") {
   CHECK(load("\xEF\xBB\xBF"
              "1 files/b.txt \r\n# comment\r\n\r\n1 files/a.txt") == expected);
   CHECK(load("where/it/ran/1 files/a.txt\nwhere/it/ran/1 files/b.txt\n") == expected);
+  // Each file starts with a rank of its own, as if it held no other.
+  folder.write("even.txt", "0 send 2 0 5\n2 recv 0 0 5\n");
+  folder.write("odd.txt", "1 compute 1\n");
+  CHECK(load("even.txt\nodd.txt\n") == Texts{"to 2 t0 5B", "1f", "from 0 t0 5B"});
   CHECK_THAT(error("1 files/a.txt\nc.txt\n"), Contains("i.ti:2: the rank file") && Contains("c.txt\" is missing"));
   CHECK_THAT(error("1 files/a.txt\nempty.txt\n"), Contains("empty.txt: is empty"));
   CHECK_THAT(error("1 files/a.txt\nagain.txt\n"), Contains("again.txt:1: rank 0 already has lines in"));

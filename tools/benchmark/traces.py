@@ -13,6 +13,8 @@ from pathlib import Path
 from tools.benchmark.run import HERE, Case, Cost, Row, timed, title
 
 MEMORY_LIMIT_MB = 500
+LINES = 10_000_000
+TIME_INDEPENDENT_RANKS = (1024, 8192)
 # Each has about 10 million lines. The first is the hardest case: empty messages leave the engine least to do.
 CASES = (
     Case("halo3d", 64, 0, 14_300),
@@ -44,7 +46,28 @@ def measure(program: Path, case: Case, folder: Path) -> Iterator[Row]:
     replay, time_s = simulate(program, ["--trace", str(trace)], folder)
     if (time_s, replay.messages) != (expected_s, skeleton.messages):
         raise SystemExit(f"the trace of {title(case)} replays to {time_s} s, not {expected_s} s")
-    name = f"{title(case)}, {lines / 1e6:.1f} million lines"
+    yield from rows(f"{title(case)}, {lines / 1e6:.1f} million lines", replay, skeleton)
+
+
+def measure_time_independent(program: Path, ranks: int, folder: Path) -> Iterator[Row]:
+    """A ring exchange in SimGrid's format, with a file for each rank."""
+    steps = LINES // (6 * ranks)
+    for rank in range(ranks):
+        peers = ((rank - 1) % ranks, (rank + 1) % ranks)
+        posts = [f"{call} {peer} 7 1000 0" for call in ("irecv", "isend") for peer in peers]
+        step = "".join(f"{rank} {action}\n" for action in ("compute 1.25e+06", *posts, "waitall 4"))
+        (folder / f"{rank}.txt").write_text(f"{rank} init\n{step * steps}{rank} finalize\n")
+    (folder / "ring.ti").write_text("".join(f"{rank}.txt\n" for rank in range(ranks)))
+    body = [{"compute": {"flops": 1.25e6}}, {"halo": {"dims": 1, "periodic": True, "bytes": 8000}}]
+    (folder / "ring.json").write_text(json.dumps({"format": 1, "steps": [{"repeat": steps, "steps": body}]}))
+    skeleton, _ = simulate(program, ["--workload", str(folder / "ring.json"), "--ranks", str(ranks)], folder)
+    replay, _ = simulate(program, ["--trace", str(folder / "ring.ti")], folder)
+    if replay.messages != skeleton.messages:
+        raise SystemExit(f"the ring's trace has {replay.messages} messages, not {skeleton.messages}")
+    yield from rows(f"time-independent ring, {ranks:,} files", replay, skeleton)
+
+
+def rows(name: str, replay: Cost, skeleton: Cost) -> Iterator[Row]:
     measured = f"{replay.cpu_s:.3g} s; skeleton {skeleton.cpu_s:.3g} s"
     yield Row(name, measured, skeleton.cpu_s / replay.cpu_s, "x", at_least=1 / 3)
     measured = f"skeleton {skeleton.peak_kb / 1e3:.0f} MB"
@@ -54,13 +77,17 @@ def measure(program: Path, case: Case, folder: Path) -> Iterator[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=HERE.parents[1] / "build" / "stormglass")
-    parser.add_argument("--ranks", type=int, choices=[case.ranks for case in CASES], help="run only this case")
+    parser.add_argument("--ranks", type=int, help="run only the cases with this many")
     arguments = parser.parse_args()
     print("| Case | CPU time or memory | Result | Target | |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for case in CASES:
             if arguments.ranks in (None, case.ranks):
                 for row in measure(arguments.program.resolve(), case, Path(folder)):
+                    print(row.markdown(), flush=True)
+        for ranks in TIME_INDEPENDENT_RANKS:
+            if arguments.ranks in (None, ranks):
+                for row in measure_time_independent(arguments.program.resolve(), ranks, Path(folder)):
                     print(row.markdown(), flush=True)
 
 

@@ -1,6 +1,7 @@
 #include "workloads/trace/lines.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <limits>
@@ -23,21 +24,20 @@ int FileSet::add(const std::filesystem::path& path) {
   if (std::filesystem::is_other(path, error)) {
     throw InputError(path.string(), "is a pipe or a device, and a trace is read more than once", "save it to a file");
   }
-  stream_ = open_input(path, "trace");
+  open_input(path, "trace");
   files_.push_back({path.string(), std::filesystem::file_size(path)});
-  open_ = static_cast<int>(files_.size()) - 1;
-  return open_;
+  return static_cast<int>(files_.size()) - 1;
 }
 
 std::string_view FileSet::read(int file, std::uint64_t offset) {
   const std::uint64_t start = offset - offset % kBlockSize;
   Block& block = cache_[(offset / kBlockSize + static_cast<std::uint64_t>(file)) % kBlocks];
   if (block.file != file || block.offset != start) {
-    if (open_ != file) stream_ = open_input(name(file), "trace");
+    if (open_ != file) stream_.reset(std::fopen(name(file).c_str(), "rbe"));
     open_ = file;
     block.bytes.resize(std::min(kBlockSize, size(file) - start));
-    stream_.seekg(static_cast<std::streamoff>(start));
-    if (!stream_.read(block.bytes.data(), static_cast<std::streamsize>(block.bytes.size()))) {
+    if (!stream_ || pread(fileno(stream_.get()), block.bytes.data(), block.bytes.size(), static_cast<off_t>(start)) !=
+                        std::ssize(block.bytes)) {
       throw InputError(name(file), "got shorter while it was being read", "leave it as it is until the run ends");
     }
     block.file = file;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
-#include <fstream>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -45,7 +46,7 @@ class FileSet {
 
   std::vector<File> files_;
   std::vector<Block> cache_ = std::vector<Block>(kBlocks);
-  std::ifstream stream_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_ = {nullptr, std::fclose};
   int open_ = -1;
 };
 

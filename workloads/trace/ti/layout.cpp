@@ -100,6 +100,24 @@ void scan(FileSet& files, int file, RanksFound& found) {
 
 }  // namespace
 
+std::optional<Layout> guess_ranks(const fs::path& path, FileSet& files) {
+  const int top = files.add(path);
+  if (!is_index(path, files, top)) return std::nullopt;
+  Layout layout = {read_index(path, files, top)};
+  layout.ranks.resize(layout.files.size());
+  for (const int file : layout.files) {
+    LineReader reader(files, file);
+    std::string_view line = reader.next().value_or("");
+    const double rank = to_number(take_word(line)).value_or(-1);
+    if (rank < 0 || rank >= static_cast<double>(layout.ranks.size()) || files.size(file) > kExtentLimit)
+      return std::nullopt;
+    RankLines& lines = layout.ranks[static_cast<std::size_t>(rank)];
+    if (!lines.extents.empty()) return std::nullopt;
+    lines = {file, {{0, static_cast<std::uint32_t>(files.size(file))}}};
+  }
+  return layout;
+}
+
 Layout find_ranks(const fs::path& path, FileSet& files) {
   const int top = files.add(path);
   Layout layout;

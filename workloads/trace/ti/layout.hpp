@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "workloads/trace/lines.hpp"
@@ -21,5 +22,9 @@ struct Layout {
 /// Finds every rank's lines, from an index of files or from a file of actions. It reads only their first fields: the
 /// grammar of the rest depends on the number of ranks.
 Layout find_ranks(const std::filesystem::path& path, FileSet& files);
+
+/// The layout that SimGrid writes, a file for each rank, if the first lines look like it. It saves a pass over the
+/// trace, and is wrong if a later line is another rank's, which `survey` refuses.
+std::optional<Layout> guess_ranks(const std::filesystem::path& path, FileSet& files);
 
 }  // namespace stormglass::trace

@@ -32,6 +32,12 @@ struct RankState {
   Spot first_exchange;  ///< of the sendRecvs that this rank receives with, or else of those that send to it
 };
 
+struct Parsed {
+  int rank = -1;
+  std::string text;
+  Action action;
+};
+
 class Surveyor {
  public:
   Surveyor(FileSet& files, const Layout& layout, ActionParser parser)
@@ -69,8 +75,10 @@ class Surveyor {
     try {
       while (auto text = reader.next()) {
         const Spot spot{take_rank(*text), reader.line()};
-        if (spot.rank >= ranks()) throw ValueError("the file changed while it was being read", "run again");
-        const Action action = parser_.parse(spot.rank, *text);
+        if (spot.rank >= ranks() || layout_.ranks[spot.rank].file != file) {
+          throw ValueError("the file changed while it was being read", "run again");
+        }
+        const Action& action = parse(spot.rank, *text);
         follow_life(spot, action);
         add(spot, action);
         ++plan_.actions;
@@ -78,6 +86,20 @@ class Surveyor {
     } catch (const ValueError& error) {
       throw error.at(reader.place());
     }
+  }
+
+  /// A program makes the same calls again and again, so recent lines are kept with what they mean.
+  const Action& parse(int rank, std::string_view text) {
+    Parsed& known = recent_[std::hash<std::string_view>{}(text) % recent_.size()];
+    if (known.rank == rank && known.text == text) return known.action;
+    known.action = parser_.parse(rank, text);
+    known.rank = known.action.uneven == nullptr ? rank : -1;
+    known.text = text;
+    // It may change the size of an element.
+    if (known.action.syntax->verb == Verb::Init) {
+      for (Parsed& other : recent_) other.rank = -1;
+    }
+    return known.action;
   }
 
   void follow_life(Spot spot, const Action& action) {
@@ -192,6 +214,7 @@ class Surveyor {
   FileSet& files_;
   const Layout& layout_;
   ActionParser parser_;
+  std::array<Parsed, 256> recent_;
   CollectiveCheck collectives_;
   std::pmr::unsynchronized_pool_resource memory_;
   std::vector<RankState> states_;

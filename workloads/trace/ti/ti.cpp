@@ -32,8 +32,10 @@ std::optional<Bytes> derived_type_bytes(const std::vector<Assignment>& params) {
 
 class TimeIndependentTrace final : public Workload {
  public:
-  TimeIndependentTrace(const std::filesystem::path& path, std::optional<Bytes> derived_bytes)
-      : layout_(find_ranks(path, files_)),
+  TimeIndependentTrace(const std::filesystem::path& path, FileSet files, Layout layout,
+                       std::optional<Bytes> derived_bytes)
+      : files_(std::move(files)),
+        layout_(std::move(layout)),
         world_{static_cast<int>(layout_.ranks.size())},
         stage_{ActionParser(world_.size, derived_bytes)} {
     stage_.plan = survey(files_, layout_, stage_.parser);
@@ -72,15 +74,25 @@ class TimeIndependentTrace final : public Workload {
   std::vector<RankReplay> replays_;
 };
 
+std::unique_ptr<Workload> load(const std::filesystem::path& path, const std::vector<Assignment>& params) {
+  const std::optional<Bytes> derived_bytes = derived_type_bytes(params);
+  FileSet guessed_files;
+  if (std::optional<Layout> guess = guess_ranks(path, guessed_files)) {
+    try {
+      return std::make_unique<TimeIndependentTrace>(path, std::move(guessed_files), std::move(*guess), derived_bytes);
+    } catch (const InputError&) {
+      // The fault may be the guess's. If it is the trace's, the full reading finds it again.
+    }
+  }
+  FileSet files;
+  Layout layout = find_ranks(path, files);
+  return std::make_unique<TimeIndependentTrace>(path, std::move(files), std::move(layout), derived_bytes);
+}
+
 }  // namespace
 
 Format ti_format() {
-  return {"time-independent",
-          [](std::string_view /*start*/) { return true; },
-          {kDerivedTypeBytes},
-          [](const std::filesystem::path& path, const std::vector<Assignment>& params) -> std::unique_ptr<Workload> {
-            return std::make_unique<TimeIndependentTrace>(path, derived_type_bytes(params));
-          }};
+  return {"time-independent", [](std::string_view /*start*/) { return true; }, {kDerivedTypeBytes}, load};
 }
 
 }  // namespace stormglass::trace
