@@ -24,7 +24,7 @@ find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
-pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET otf2)
+pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET otf2>=3.0)
 pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid)
 
 include(tools/cmake/layers.cmake)

@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("cli")
+pytest.register_assert_rewrite("cli", "guide")
 
 
 @pytest.fixture(params=["smpi", "flow"])

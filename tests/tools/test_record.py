@@ -11,23 +11,13 @@ from pathlib import Path
 
 import pytest
 from cli import PROGRAM, ROOT, TOY, assert_refused, call
+from guide import MPI_ENVIRONMENT
 
 SOURCES = Path(__file__).parent / "record"
 PROBES = ROOT / "../shared/traces/probes.c"
 LIBRARIES = [PROGRAM.with_name(f"libstormglass_{name}.so") for name in ("preload", "record")]
 MPICC = os.environ.get("MPICC", "mpicc")
 MPIRUN = os.environ.get("MPIRUN", "mpirun")
-ENVIRONMENT = {
-    **os.environ,
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "UCX_TLS": "self,sm",
-}
 PHASES = [
     "modes",
     "handles",
@@ -46,7 +36,7 @@ needs_mpi = pytest.mark.skipif(not LIBRARIES[0].exists(), reason="this build has
 
 
 def record(trace, *command, flags=(), **variables):
-    return call("record", "-o", trace, *flags, "--", *command, env={**ENVIRONMENT, **variables})
+    return call("record", "-o", trace, *flags, "--", *command, env={**MPI_ENVIRONMENT, **variables})
 
 
 def replay(trace, *flags):
@@ -215,7 +205,7 @@ def test_spaces_a_shell_a_preload_and_a_status(app, tmp_path):
     script = f'echo "$LD_PRELOAD"; taskset -c {min(os.sched_getaffinity(0))} {MPIRUN} --bind-to none -np 2 "$0" fail'
     done = subprocess.run(
         [folder / PROGRAM.name, "record", "-o", folder / "a b", "--", "sh", "-c", script, app],
-        env={**ENVIRONMENT, "LD_PRELOAD": "libm.so.6"},
+        env={**MPI_ENVIRONMENT, "LD_PRELOAD": "libm.so.6"},
         capture_output=True,
         text=True,
         check=False,

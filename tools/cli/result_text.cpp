@@ -102,7 +102,7 @@ std::string result_text(const Result& result) {
     totals.add({"Messages", fmt::format("{}, carrying {}", grouped(outcome.messages),
                                         format_quantity(outcome.bytes, Dimension::Size))});
   }
-  if (!result.request.trace.empty() || result.request.compute_scale) {
+  if (!result.request.trace.empty() || result.measured || result.request.compute_scale) {
     totals.add({"Compute", compute_time_text(result.request, result.measured)});
   }
   for (const std::string& assumption : result.assumptions) totals.add({"Assumes", assumption});
