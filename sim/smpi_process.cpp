@@ -1,6 +1,7 @@
 #include "sim/smpi_process.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -19,23 +20,36 @@ namespace stormglass {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Utilization, resource, utilization)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, time_s, messages, bytes, breakdown_s, phases_s, busiest, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveEnd, status, why, complete, outcome)
 
 namespace {
 
 using Report = nlohmann::json;
 
-auto* load_module() {
-  void* module = dlopen(kSmpiModule, RTLD_LAZY);
+/// A shell reports a death by signal as this plus the signal's number.
+constexpr int kSignalStatus = 128;
+
+/// Who asked for SimGrid, and what else they can do.
+struct Caller {
+  const char* place;
+  const char* alternative;
+};
+constexpr Caller kReplay = {"--engine smpi", "use --engine flow"};
+constexpr Caller kLive = {"mpirun", "replay a trace with `stormglass run`"};
+
+void* load_entry(const char* name, int scope, const char* entry, const Caller& caller) {
+  void* module = dlopen(name, RTLD_LAZY | scope);
   if (module == nullptr) {
-    throw InputError("--engine smpi", fmt::format("cannot load the engine: {}", dlerror()),
-                     fmt::format("keep {} beside the program and install SimGrid, or use --engine flow", kSmpiModule));
+    throw InputError(caller.place, fmt::format("cannot load the engine: {}", dlerror()),
+                     fmt::format("keep {} beside the program and install SimGrid, or {}", name, caller.alternative));
   }
-  return reinterpret_cast<decltype(&stormglass_run_smpi)>(dlsym(module, "stormglass_run_smpi"));
+  return dlsym(module, entry);
 }
 
-Report attempt(const std::function<Outcome()>& run) {
+template <class Answer>
+Report attempt(const std::function<Answer()>& run, const Caller& caller) {
   try {
-    return {{"outcome", run()}};
+    return {{"answer", run()}};
   } catch (const DeadlockError& error) {
     return {{"deadlock", error.what()}};
   } catch (const InputError& error) {
@@ -43,51 +57,84 @@ Report attempt(const std::function<Outcome()>& run) {
   } catch (const ValueError& error) {
     return {{"input", error.at("the run").what()}};
   } catch (const std::bad_alloc&) {
-    return {{"input", "--engine smpi: the run does not fit in memory; use --engine flow, or fewer ranks"}};
+    return {{"input",
+             fmt::format("{}: the run does not fit in memory; {}, or fewer ranks", caller.place, caller.alternative)}};
   } catch (const std::exception& error) {
     return {{"failure", error.what()}};
   }
 }
 
-[[noreturn]] void be_child(decltype(&stormglass_run_smpi) entry, const Job& job, int pipe_end) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const Conclusion conclude = [&](const std::function<Outcome()>& run) {
-    const std::vector<std::uint8_t> bytes = Report::to_cbor(attempt(run));
+template <class Answer>
+using Launch = std::function<void(const ConclusionOf<Answer>&)>;
+
+template <class Answer>
+[[noreturn]] void be_child(const Launch<Answer>& engine, const Caller& caller, int pipe_end) {
+  const ConclusionOf<Answer> conclude = [&](const std::function<Answer()>& run) {
+    const std::vector<std::uint8_t> bytes = Report::to_cbor(attempt(run, caller));
     std::FILE* pipe = fdopen(pipe_end, "wb");
     const bool sent = std::fwrite(bytes.data(), 1, bytes.size(), pipe) == bytes.size() && std::fclose(pipe) == 0;
     _exit(sent ? 0 : 1);
   };
   // The engine concludes from inside the run; this covers a failure before it gets that far.
   conclude([&] {
-    entry(job, conclude);
-    return Outcome{};
+    engine(conclude);
+    return Answer{};
   });
   _exit(1);
+}
+
+/// The child's answer, or nothing if it died with `wait_status`. Throws the error that it reported.
+template <class Answer>
+std::optional<Answer> ask_child(const Launch<Answer>& engine, const Caller& caller, int& wait_status) {
+  std::array<int, 2> ends = {};
+  std::fflush(nullptr);
+  const pid_t parent = getpid();
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start the SMPI engine");
+  close(ends[child == 0 ? 0 : 1]);
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);
+    be_child(engine, caller, ends[1]);
+  }
+
+  std::FILE* pipe = fdopen(ends[0], "rb");
+  const Report report = Report::from_cbor(pipe, false, false);
+  std::fclose(pipe);
+  waitpid(child, &wait_status, 0);
+  if (report.contains("answer")) return report["answer"].get<Answer>();
+  if (report.contains("deadlock")) throw DeadlockError(report["deadlock"].get<std::string>());
+  if (report.contains("input")) throw InputError(report["input"].get<std::string>());
+  if (!report.contains("failure")) return std::nullopt;
+  throw InputError(caller.place, fmt::format("SimGrid stopped ({})", report["failure"].get<std::string>()),
+                   caller.alternative);
 }
 
 }  // namespace
 
 Outcome run_smpi(const Job& job) {
-  static auto* const entry = load_module();
-  std::array<int, 2> ends = {};
-  std::fflush(nullptr);
-  const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start the SMPI engine");
-  close(ends[child == 0 ? 0 : 1]);
-  if (child == 0) be_child(entry, job, ends[1]);
-
-  std::FILE* pipe = fdopen(ends[0], "rb");
-  const Report report = Report::from_cbor(pipe, true, false);
-  std::fclose(pipe);
+  static auto* const entry = reinterpret_cast<decltype(&stormglass_run_smpi)>(
+      load_entry(kSmpiModule, RTLD_LOCAL, "stormglass_run_smpi", kReplay));
   int status = 0;
-  waitpid(child, &status, 0);
-  if (report.contains("outcome")) return report["outcome"].get<Outcome>();
-  if (report.contains("deadlock")) throw DeadlockError(report["deadlock"].get<std::string>());
-  if (report.contains("input")) throw InputError(report["input"].get<std::string>());
-  std::string reason = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no result";
-  if (report.contains("failure")) reason = report["failure"].get<std::string>();
-  throw InputError("--engine smpi", fmt::format("SimGrid stopped ({}), perhaps out of memory", reason),
-                   "use --engine flow");
+  const auto outcome = ask_child<Outcome>([&](const Conclusion& conclude) { entry(job, conclude); }, kReplay, status);
+  if (outcome) return *outcome;
+  throw InputError(kReplay.place,
+                   fmt::format("SimGrid stopped ({}), perhaps out of memory",
+                               WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no result"),
+                   kReplay.alternative);
+}
+
+LiveEnd run_smpi_live(const LiveJob& job) {
+  const auto engine = [&](const LiveConclusion& conclude) {
+    // Global, so that libraries which the program opens find the module's MPI calls too.
+    void* entry = load_entry(kLiveModule, RTLD_GLOBAL, "stormglass_run_live", kLive);
+    reinterpret_cast<decltype(&stormglass_run_live)>(entry)(job, conclude);
+  };
+  int status = 0;
+  if (const auto end = ask_child<LiveEnd>(engine, kLive, status)) return *end;
+  if (!WIFSIGNALED(status)) return {WEXITSTATUS(status), "a rank ended the whole run, as _exit does"};
+  return {kSignalStatus + WTERMSIG(status),
+          fmt::format("the program died of signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))};
 }
 
 }  // namespace stormglass

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "sim/live.hpp"
 #include "sim/simulate.hpp"
 
 namespace stormglass {
 
 /// Runs the SMPI engine in a child process, and brings back its outcome or its error.
 Outcome run_smpi(const Job& job);
+
+/// The same for a real program, whose crash is not an error of ours.
+LiveEnd run_smpi_live(const LiveJob& job);
 
 }  // namespace stormglass

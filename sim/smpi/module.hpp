@@ -2,16 +2,22 @@
 
 #include <functional>
 
+#include "sim/live.hpp"
 #include "sim/simulate.hpp"
 
 namespace stormglass {
 
-/// Runs what it is given, reports its outcome or its error, and ends the process.
-using Conclusion = std::function<void(const std::function<Outcome()>&)>;
+/// Runs what it is given, reports its answer or its error, and ends the process.
+template <class Answer>
+using ConclusionOf = std::function<void(const std::function<Answer()>&)>;
+using Conclusion = ConclusionOf<Outcome>;
+using LiveConclusion = ConclusionOf<LiveEnd>;
 
 inline constexpr const char* kSmpiModule = "libstormglass_smpi.so";
+inline constexpr const char* kLiveModule = "libstormglass_live.so";
 
 }  // namespace stormglass
 
-/// The module's one entry. SimGrid's engine is a singleton that cannot be reset, so this needs a process to itself.
+/// Each module's one entry. SimGrid's engine is a singleton that cannot be reset, so each needs a process to itself.
 extern "C" void stormglass_run_smpi(const stormglass::Job& job, const stormglass::Conclusion& conclude);
+extern "C" void stormglass_run_live(const stormglass::LiveJob& job, const stormglass::LiveConclusion& conclude);

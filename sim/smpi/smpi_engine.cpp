@@ -10,8 +10,8 @@
 #include <simgrid/s4u.hpp>
 
 #include "sim/runtime/runtime.hpp"
+#include "sim/smpi/internals.hpp"
 #include "sim/smpi/module.hpp"
-#include "sim/smpi/request.hpp"
 #include "sim/smpi/zone.hpp"
 
 namespace stormglass {
@@ -21,8 +21,6 @@ namespace sg = simgrid::s4u;
 using Smpi = simgrid::smpi::Request;
 
 constexpr const char* kInstance = "stormglass";
-/// What SMPI adds to the size of every message.
-constexpr double kEnvelopeBytes = 16;
 constexpr std::uint32_t kInstantsPerReport = 64;
 constexpr std::size_t kDirectorStack = 8 << 20;
 
@@ -52,7 +50,7 @@ class SmpiEngine {
     for (const char* setting : kSettings) sg::Engine::set_config(setting);
     const int ranks = runtime_.job().placement.ranks();
     zone_ = new Zone(runtime_.job().machine, runtime_.resources(), ranks,
-                     [this](int from, int to, Zone::Links& links) { route(from, to, links); });
+                     [this](int from, int to, Zone::Links& links) { route(from, to, links); }, {});
     zone_->get_iface()->get_network_model()->set_bw_factor_cb(
         [this](double size, const auto*, const auto*, const auto&, const auto&) { return size / starting_bytes_; });
     zone_->seal();

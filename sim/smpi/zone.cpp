@@ -39,12 +39,18 @@ int units_for(const Machine& machine) {
 
 }  // namespace
 
-Zone::Zone(const Machine& machine, const Resources& resources, int ranks, Router router)
-    : NetZoneImpl("machine"), resources_(resources), router_(std::move(router)), units_(units_for(machine)) {
-  for (int rank = 0; rank < ranks; ++rank) hosts_.push_back(create_host("rank" + std::to_string(rank), {1}));
+Zone::Zone(const Machine& machine, const Resources& resources, int ranks, Router router, Scale scale)
+    : NetZoneImpl("machine"),
+      resources_(resources),
+      router_(std::move(router)),
+      latency_(scale.latency),
+      units_(units_for(machine)) {
+  for (int rank = 0; rank < ranks; ++rank)
+    hosts_.push_back(create_host("rank" + std::to_string(rank), {scale.host_speed}));
 }
 
-void Zone::get_local_route(const NetPoint* from, const NetPoint* to, Route* route, double* /*latency*/) {
+void Zone::get_local_route(const NetPoint* from, const NetPoint* to, Route* route, double* latency) {
+  if (latency != nullptr) *latency += latency_;
   router_(static_cast<int>(from->id()), static_cast<int>(to->id()), route->link_list_);
 }
 
@@ -58,8 +64,12 @@ void Zone::append(const Path& path, std::size_t slot, Links& links) {
   }
   if (slot >= caps_.size()) caps_.resize(slot + 1);
   if (caps_[slot] == nullptr) caps_[slot] = make_link(path.cap.bytes_per_s);
-  if (caps_[slot]->get_bandwidth() != path.cap.bytes_per_s) caps_[slot]->set_bandwidth(path.cap.bytes_per_s);
+  set_cap(slot, path.cap);
   links.push_back(caps_[slot]->get_impl());
+}
+
+void Zone::set_cap(std::size_t slot, Bandwidth cap) {
+  if (caps_[slot]->get_bandwidth() != cap.bytes_per_s) caps_[slot]->set_bandwidth(cap.bytes_per_s);
 }
 
 simgrid::s4u::Link* Zone::make_link(double bandwidth) {

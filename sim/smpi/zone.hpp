@@ -9,6 +9,9 @@
 
 namespace stormglass {
 
+/// What SMPI adds to the size of every message.
+inline constexpr double kEnvelopeBytes = 16;
+
 /// A SimGrid platform with one host for each rank, whose routes are the paths of `Resources`.
 /// SimGrid's own zones have no mesh, no partly filled tree and no memory system.
 class Zone final : public simgrid::kernel::routing::NetZoneImpl {
@@ -17,13 +20,21 @@ class Zone final : public simgrid::kernel::routing::NetZoneImpl {
   /// Appends the links of the transfer that is starting between two ranks.
   using Router = std::function<void(int from, int to, Links& links)>;
 
-  Zone(const Machine& machine, const Resources& resources, int ranks, Router router);
+  /// The same for every host and route.
+  struct Scale {
+    double host_speed = 1;
+    double latency = 0;
+  };
+
+  Zone(const Machine& machine, const Resources& resources, int ranks, Router router, Scale scale);
 
   [[nodiscard]] simgrid::s4u::Host* host(int rank) const { return hosts_[rank]; }
 
   /// Appends a path's links, making those that no transfer has crossed before.
   /// The path's cap is a link of its own, one for each `slot`, which one transfer uses at a time.
   void append(const Path& path, std::size_t slot, Links& links);
+  void set_cap(std::size_t slot, Bandwidth cap);
+  [[nodiscard]] bool in_use(std::size_t slot) const { return caps_[slot]->is_used(); }
 
  private:
   void get_local_route(const simgrid::kernel::routing::NetPoint* from, const simgrid::kernel::routing::NetPoint* to,
@@ -32,6 +43,7 @@ class Zone final : public simgrid::kernel::routing::NetZoneImpl {
 
   const Resources& resources_;
   Router router_;
+  double latency_;
   int units_;
   std::vector<simgrid::s4u::Host*> hosts_;
   std::vector<simgrid::s4u::Link*> links_;  ///< by resource

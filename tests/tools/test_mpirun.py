@@ -1,0 +1,174 @@
+"""Real programs, built with smpicc, on simulated machines."""
+
+import json
+import os
+import runpy
+import signal
+import subprocess
+
+import pytest
+from cli import PINGPONG, PROGRAM, ROOT, TOY, as_json, assert_refused, call
+
+SOURCES = ROOT / "tests/data/live"
+difference = runpy.run_path(str(ROOT / "tools/benchmark/live.py"))["difference"]
+MACHINES = [machine["name"] for machine in as_json("machines")]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prögram s")
+    for source in SOURCES.iterdir():
+        compiler = "smpicc" if source.suffix == ".c" else "smpicxx"
+        subprocess.run([compiler, source, "-o", folder / source.stem], check=True)
+    return folder
+
+
+def mpirun(*words, flags=(), ranks=2, machine=TOY, scale=("--compute-scale", 0), **options):
+    return call("mpirun", "--machine", machine, "-np", ranks, *scale, *flags, "--", *words, **options)
+
+
+def summary(folder, *words, flags=(), **options):
+    done = mpirun(*words, flags=(*flags, "--output", folder / "summary.json"), **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads((folder / "summary.json").read_text())
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_ping_pong_returns_the_figures_of_replay(built, machine):
+    one_node = call("run", "--machine", machine, *PINGPONG, "--engine", "flow").returncode == 2
+    for flags in [()] if one_node else [("--ranks-per-node", 1), ()]:
+        for size in (0, 1_000_000):
+            live = float(mpirun(built / "patterns", "pingpong", size, 5, flags=flags, machine=machine).stdout)
+            params = ("--param", f"bytes={size}", "--param", "iterations=5", "--engine", "flow")
+            replay = as_json("run", "--machine", machine, "--workload", "pingpong", *params, *flags)
+            assert live == pytest.approx(replay["time_s"], rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "size", "microseconds"),
+    [
+        ("pingpong", 6000, 2 * 6),
+        ("pingpong", 15000, 2 * 16),
+        ("late", 600, 3),  # it has arrived by then
+        ("late", 6000, 6),  # it is on its way
+        ("late", 15000, 3 + 16),  # the handshake waits for the receive
+    ],
+)
+def test_times_worked_by_hand(built, pattern, size, microseconds):
+    result = summary(built, built / "patterns", pattern, size, 1, flags=("--ranks-per-node", 1))
+    assert result["time_s"] == pytest.approx(microseconds * 1e-6, rel=0.001)
+    assert result["bytes"] == size * result["messages"] > 0
+    assert sum(result["breakdown_s"].values()) == pytest.approx(result["time_s"])
+
+
+def test_polling_ends_and_costs_little(built):
+    done = mpirun(built / "patterns", "polling", 0, 10, flags=("--ranks-per-node", 1))
+    assert float(done.stdout) == pytest.approx(10 * 4e-6, rel=0.02)
+
+
+@pytest.mark.parametrize("machine", ["cielo", "redstorm", "tlcc", "xd1"])
+@pytest.mark.parametrize("size", [800, 200_000])
+def test_a_stencil_agrees_with_replay(built, machine, size):
+    flags = ["--machine", machine, "--ranks", "24"]
+    assert abs(difference(PROGRAM, built / "patterns", flags, "stencil", size, 30)) < 0.1
+
+
+@pytest.mark.parametrize("pattern", ["barrier", "bcast", "allreduce", "allgather", "alltoall", "stream"])
+def test_small_messages_agree_with_replay(built, pattern):
+    flags = ["--machine", "cielo", "--ranks", "32"]
+    assert abs(difference(PROGRAM, built / "patterns", flags, pattern, 64, 5)) < 0.1
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        "",
+        "barrier=node-aware bcast=node-aware reduce=node-aware allreduce=node-aware allgather=node-aware",
+        "barrier=binomial bcast=linear reduce=linear allreduce=ring gather=linear scatter=linear allgather=bruck "
+        "allgatherv=bruck alltoall=bruck alltoallv=pairwise reduce_scatter=ring",
+        "barrier=recursive-doubling bcast=scatter-doubling reduce=rabenseifner allreduce=rabenseifner "
+        "allgather=recursive-doubling allgatherv=recursive-doubling alltoall=pairwise reduce_scatter=pairwise",
+        "bcast=scatter-ring allreduce=binomial allgather=ring allgatherv=ring alltoall=scattered",
+    ],
+)
+@pytest.mark.parametrize("ranks", [8, 11])
+def test_every_algorithm_delivers_the_right_data(built, choices, ranks):
+    flags = [word for choice in choices.split() for word in ("--set", f"mpi.collectives.{choice}")]
+    flags += ["--ranks-per-node", 3, "--placement", "cyclic"]
+    flags += ["--set", "mpi.reduce_bandwidth=1GB/s"] if ranks == 11 else []
+    done = mpirun(built / "answers", 1, 37, 4099, flags=flags, ranks=ranks)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+
+
+def test_streams_and_arguments_pass_through(built):
+    done = mpirun(built / "conduct", "echo", "a b", "--help", "--cfg=x:y", "", "--", "-np", input="typed")
+    assert (done.returncode, done.stdout) == (0, "[a b][--help][--cfg=x:y][][--][-np]typed")
+    assert done.stderr.startswith("complaint\n\nconduct on toy: 2 ranks")
+    assert "as measured, times 0" in done.stderr
+
+
+def test_each_rank_has_its_globals_and_knows_its_node(built):
+    done = mpirun(built / "conduct", "globals", ranks=4, flags=("--ranks-per-node", 2))
+    assert sorted(done.stdout.split()) == ["112"] * 4 + ["bye"] * 4
+
+
+@pytest.mark.parametrize(
+    ("what", "status", "words"),
+    [
+        ("return", 7, "rank 1 exited with status 7"),
+        ("exit", 5, "rank 1 exited with status 5"),
+        ("abort", 9, "rank 1 called MPI_Abort with code 9"),
+        ("crash", 139, "Segmentation fault"),
+        ("misuse", 134, "MPI_ERR_RANK"),
+        ("deadlock", 3, "rank 1 waits in MPI_Recv\n  rank 0 waits in MPI_Barrier"),
+        ("probe", 3, "rank 1 waits in MPI_Probe"),
+    ],
+)
+def test_the_status_says_how_it_ended(built, what, status, words):
+    done = mpirun(built / "conduct", what)
+    assert (done.returncode, done.stdout) == (status, "last words\n" if what == "crash" else "")
+    assert words in done.stderr
+
+
+def test_compute_is_measured_and_scaled(built):
+    def compute(*scale):
+        return summary(built, built / "conduct", "work", scale=scale)["breakdown_s"]["compute"]
+
+    # The program works for 20 ms of CPU time, and a busy host can only add to that.
+    assert compute() >= 0.02
+    assert 0.02e-3 <= compute("--compute-scale", 0.001) < 0.02
+    assert 0 < compute("--recorded-on", TOY, "--set", "node.core_flops=1000 Tflop/s") < 0.02
+    assert compute("--compute-scale", 0) == 0
+    assert summary(built, built / "conduct", "clock")["breakdown_s"]["compute"] == pytest.approx(1e-3, rel=0.01)
+
+
+def test_a_program_is_found_on_the_path(built):
+    assert mpirun("conduct", "nothing", env={**os.environ, "PATH": f"/nowhere:{built}"}).returncode == 0
+
+
+def test_other_programs_are_told_how_to_build(built, tmp_path):
+    (tmp_path / "script").write_text("#!/bin/sh\n")
+    (tmp_path / "cut").write_bytes((built / "conduct").read_bytes()[:5000])
+    (tmp_path / "empty").touch()
+    for program in ("true", "no-such-program", tmp_path, tmp_path / "missing", *tmp_path.iterdir()):
+        assert_refused(("mpirun", "--machine", TOY, "-np", 2, "--", program), program, "smpicc")
+
+
+def test_bad_requests_are_refused(built):
+    program = ("--", built / "conduct", "nothing")
+    assert_refused(("mpirun", "--machine", "cielo", "-np", 100_000, *program), "at most")
+    assert_refused(("mpirun", "--machine", TOY, "-np", 8000, *program), "toy")
+    assert_refused(("mpirun", "--machine", TOY, *program), "-np")
+    assert_refused(("mpirun", "-np", 2, *program), "--machine")
+    assert_refused(("mpirun", "--machine", TOY, "-np", 2), "no program")
+
+
+def test_an_interrupt_leaves_nothing_behind(built, tmp_path):
+    words = [PROGRAM, "mpirun", "--machine", TOY, "-np", "1", "-o", "out.json", "--", built / "conduct", "forever"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, cwd=tmp_path, env={**os.environ, "TMPDIR": tmp_path}) as run:
+        assert int(run.stdout.readline()) == run.pid
+        run.terminate()
+        # The pipe closes only once the child is gone too.
+        run.communicate(timeout=60)
+    assert run.returncode == -signal.SIGTERM
+    assert not list(tmp_path.iterdir())
