@@ -1,0 +1,1 @@
+"""Predicts how an MPI application runs on a described machine, and says why."""
