@@ -1,0 +1,180 @@
+#include "sim/batch.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <deque>
+#include <list>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <thread>
+#include <utility>
+
+#include "models/error.hpp"
+#include "sim/simulate.hpp"
+
+namespace stormglass {
+namespace {
+
+constexpr int kWaitMilliseconds = 200;
+
+/// Calls `move` until `size` bytes have passed. False if the other end is gone.
+bool transfer(std::size_t size, const std::function<ssize_t(std::size_t offset)>& move) {
+  for (std::size_t offset = 0; offset < size;) {
+    const ssize_t count = move(offset);
+    if (count == 0 || (count < 0 && errno != EINTR)) return false;
+    if (count > 0) offset += static_cast<std::size_t>(count);
+  }
+  return true;
+}
+
+bool send_all(int socket, const void* bytes, std::size_t size) {
+  return transfer(size, [&](std::size_t at) {
+    return send(socket, static_cast<const char*>(bytes) + at, size - at, MSG_NOSIGNAL);
+  });
+}
+
+bool receive_all(int socket, void* bytes, std::size_t size) {
+  return transfer(size, [&](std::size_t at) { return recv(socket, static_cast<char*>(bytes) + at, size - at, 0); });
+}
+
+/// The result, or the error as a string.
+Json answer_to(const Request& request) {
+  try {
+    return result_json(simulate(request));
+  } catch (const std::bad_alloc&) {
+    return "out of memory; use fewer ranks, fewer --jobs, or --engine flow";
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+/// A worker inherits the requests, so it is sent only their numbers. Nothing may unwind into its parent's stack.
+[[noreturn]] void serve(const std::vector<Request>& requests, int socket) noexcept {
+  for (std::size_t index = 0; receive_all(socket, &index, sizeof index);) {
+    const std::vector<std::uint8_t> bytes = Json::to_cbor(answer_to(requests[index]));
+    const std::size_t size = bytes.size();
+    if (!send_all(socket, &size, sizeof size) || !send_all(socket, bytes.data(), size)) break;
+  }
+  _exit(0);
+}
+
+/// A process that serves many requests, so that SimGrid is loaded once.
+class Worker {
+ public:
+  explicit Worker(const std::vector<Request>& requests) {
+    std::array<int, 2> ends = {-1, -1};
+    std::fflush(nullptr);
+    const pid_t parent = getpid();
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) process_ = fork();
+    if (process_ < 0) {
+      const std::string problem = fmt::format("cannot start a worker: {}", std::strerror(errno));
+      for (const int end : ends) close(end);
+      throw InputError("--jobs", problem, "use fewer");
+    }
+    close(ends[process_ == 0 ? 0 : 1]);
+    socket_ = ends[0];
+    if (process_ > 0) return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);
+    serve(requests, ends[1]);
+  }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() {
+    if (alive()) stop();
+    close(socket_);
+  }
+
+  [[nodiscard]] bool alive() const { return process_ > 0; }
+  [[nodiscard]] int socket() const { return socket_; }
+  [[nodiscard]] std::size_t index() const { return index_; }
+
+  /// If the worker has died, `finish` says so.
+  void start(std::size_t index) {
+    index_ = index;
+    send_all(socket_, &index, sizeof index);
+  }
+
+  Attempt finish() {
+    if (std::size_t size = 0; receive_all(socket_, &size, sizeof size)) {
+      if (std::vector<std::uint8_t> bytes(size); receive_all(socket_, bytes.data(), size)) {
+        Json answer = Json::from_cbor(bytes);
+        if (answer.is_string()) return {nullptr, answer.get<std::string>()};
+        return {std::make_shared<const Json>(std::move(answer)), ""};
+      }
+    }
+    const int status = stop();
+    return {nullptr, fmt::format("the simulation stopped ({}), perhaps out of memory; use fewer ranks or fewer --jobs",
+                                 WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no result")};
+  }
+
+ private:
+  /// Returns its wait status.
+  int stop() {
+    int status = 0;
+    kill(process_, SIGKILL);
+    waitpid(std::exchange(process_, -1), &status, 0);
+    return status;
+  }
+
+  pid_t process_ = -1;
+  int socket_ = -1;
+  std::size_t index_ = 0;
+};
+
+}  // namespace
+
+int usable_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+void run_batch(const std::vector<Request>& requests, int jobs,
+               const std::function<void(std::size_t index, Attempt)>& done, const std::function<void()>& waiting) {
+  std::deque<std::size_t> queue(requests.size());
+  std::iota(queue.begin(), queue.end(), 0);
+  std::ranges::stable_sort(queue, {}, [&](std::size_t index) { return requests[index].ranks.value_or(0); });
+
+  std::list<Worker> workers;
+  // Large runs start first so that none is left to run alone at the end, but one worker takes the small ones, so
+  // that results come early.
+  const auto start_next = [&](Worker& worker) {
+    const bool small = &worker == &workers.front();
+    worker.start(small ? queue.front() : queue.back());
+    small ? queue.pop_front() : queue.pop_back();
+  };
+  const int most = jobs > 0 ? jobs : usable_cores();
+  while (!queue.empty() || !workers.empty()) {
+    while (!queue.empty() && std::ssize(workers) < most) start_next(workers.emplace_back(requests));
+    std::vector<pollfd> sockets;
+    for (const Worker& worker : workers) sockets.push_back({worker.socket(), POLLIN, 0});
+    if (poll(sockets.data(), sockets.size(), kWaitMilliseconds) <= 0 && waiting) waiting();
+
+    auto next = workers.begin();
+    for (const pollfd& socket : sockets) {
+      const auto worker = next++;
+      if (socket.revents == 0) continue;
+      const std::size_t index = worker->index();
+      Attempt attempt = worker->finish();
+      if (worker->alive() && !queue.empty()) {
+        start_next(*worker);
+      } else {
+        workers.erase(worker);
+      }
+      done(index, std::move(attempt));
+    }
+  }
+}
+
+}  // namespace stormglass
