@@ -1,0 +1,12 @@
+"""Pictures of results. Each function takes plain data and returns a matplotlib `Figure`, to change or to save.
+
+None of them uses pyplot or changes `rcParams`.
+"""
+
+from .bars import breakdown, rank_breakdown
+from .curves import scaling
+from .maps import link_load, matrix
+from .parameters import sensitivity
+from .published import validation
+
+__all__ = ["breakdown", "link_load", "matrix", "rank_breakdown", "scaling", "sensitivity", "validation"]

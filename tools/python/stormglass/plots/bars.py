@@ -1,0 +1,105 @@
+"""Where the time goes: by phase, by point of a sweep, and across ranks."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from . import style
+from .maps import details_of
+from .points import Table, evenly, read_points, varied_keys
+from .style import ACTIVITIES, Result, literal
+from .units import percent, quantity, unit_for
+
+MOST_BARS = 40
+# Past this ratio of the longest point to the shortest, the short bars could not be read on one time axis.
+_WIDEST_RATIO = 30
+
+Bar = tuple[str, Mapping[str, float] | None]  # None for a point that failed
+
+
+def breakdown(data: "Result | Table") -> Figure:
+    """Stacked bars of the mean rank's time: a run and each of its phases, or each point of a sweep."""
+    return _run_bars(data) if isinstance(data, Mapping) else _sweep_bars(data)
+
+
+def _run_bars(result: Result) -> Figure:
+    if not result["time_s"]:
+        return style.notice("The run takes no time.")
+    phases = [(name, parts) for name, parts in result.get("phase_breakdown_s", {}).items() if any(parts.values())]
+    longest = sorted(phases, key=lambda phase: -sum(phase[1].values()))[:MOST_BARS]
+    note = f"; the longest {MOST_BARS} of {len(phases):,} phases" if len(phases) > MOST_BARS else ""
+    return _stacked([("whole run", result["breakdown_s"]), *longest], note, whole=result["time_s"])
+
+
+def _sweep_bars(table: Table) -> Figure:
+    points = read_points(table)
+    keys = varied_keys(points)
+    shown = evenly(points, MOST_BARS)
+    note = f"; {len(shown)} of {len(points):,} points" if len(shown) < len(points) else ""
+    if any(point.row.get("repeats", 1) > 1 for point in shown):
+        note += "; one run of each point"
+    times = [point.time for point in shown if not point.failed and point.time > 0]
+    bars = [(point.label(keys), None if point.failed else point.breakdown) for point in shown]
+    return _stacked(bars, note, shares=bool(times) and max(times) > _WIDEST_RATIO * min(times))
+
+
+def _stacked(bars: Sequence[Bar], note: str, *, whole: float = 0, shares: bool = False) -> Figure:
+    seconds = np.array([[(parts or {}).get(name, 0.0) for name in ACTIVITIES] for _, parts in bars], dtype=float)
+    totals = seconds.sum(axis=1)
+    size, unit = unit_for(totals.max(), "s")
+    widths = 100 * seconds / np.where(totals > 0, totals, 1)[:, None] if shares else seconds / size
+    ends = widths.cumsum(axis=1)
+
+    figure = style.new_figure(0.75 + 0.26 * len(bars))
+    axes = figure.subplots()
+    entries: list[tuple[Artist, str]] = []
+    for i, (name, color) in enumerate(ACTIVITIES.items()):
+        if seconds[:, i].any():
+            drawn = axes.barh(range(len(bars)), widths[:, i], 0.72, ends[:, i] - widths[:, i], color=color)
+            share = f" {percent(seconds[0, i] / whole)}" if whole else ""
+            entries.append((drawn[0], style.activity_name(name) + share))
+    for row, (_, parts) in enumerate(bars):
+        if parts is None:
+            style.end_label(axes, "failed", 0, row, style.RED)
+        else:
+            style.end_label(axes, quantity(totals[row]), ends[row, -1], row)
+    style.name_rows(axes, [literal(name, 60) for name, _ in bars])
+    axes.set_xlim(0, 1.12 * (ends.max() or 1))
+    if shares:
+        axes.set_xticks(range(0, 101, 20))
+    axes.set_xlabel(("Share of the time (%)" if shares else f"Time ({unit})") + f", mean over ranks{note}")
+    style.frame(axes, across=True)
+    style.legend(figure, entries)
+    return figure
+
+
+def rank_breakdown(result: Result) -> Figure:
+    """How each rank, or each block of ranks in a large job, spends the run. The result needs details."""
+    blocks = details_of(result, "ranks")
+    if not result["time_s"]:
+        return style.notice("The run takes no time.")
+    size, unit = unit_for(result["time_s"], "s")
+    per_block = blocks["ranks_per_block"]
+    count = len(blocks["breakdown_s"]["compute"])
+    edges = np.minimum(np.arange(count + 1) * per_block, result["ranks"]) - 0.5
+
+    figure = style.new_figure(2.9)
+    axes = figure.subplots()
+    entries: list[tuple[Artist, str]] = []
+    base = np.zeros(count)
+    for name, color in ACTIVITIES.items():
+        heights = np.array(blocks["breakdown_s"][name]) / size
+        if heights.any():
+            patch = axes.stairs(base + heights, edges, baseline=base, fill=True, color=color, linewidth=0)
+            entries.append((patch, style.activity_name(name)))
+            base = base + heights
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(0, result["time_s"] / size), ylabel=f"Time ({unit})")
+    axes.set_xlabel("Rank" + (f" (mean of each block of {per_block:,})" if per_block > 1 else ""))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    style.frame(axes)
+    style.legend(figure, entries)
+    return figure

@@ -1,0 +1,125 @@
+"""A sweep as a list of points, whether it came as JSON or as a DataFrame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from .style import ACTIVITIES, Result
+from .units import counted, parse_quantity
+
+if TYPE_CHECKING:
+    import pandas
+
+Table: TypeAlias = "pandas.DataFrame | Sequence[Result]"
+Item = TypeVar("Item")
+
+_PLAIN_KEYS = ("machine", "workload", "ranks", "ranks-per-node", "placement", "seed")
+
+
+@dataclass(frozen=True)
+class Point:
+    keys: Mapping[str, Any]  # the varied keys and their values here
+    row: Result
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.row.get("error")) or self.row.get("time_s") is None
+
+    @property
+    def time(self) -> float:
+        return float(self.row.get("time_median_s", self.row["time_s"]))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.row.get("time_min_s", self.time), self.row.get("time_max_s", self.time)
+
+    @property
+    def breakdown(self) -> Mapping[str, float]:
+        return self.row.get("breakdown_s") or {name: self.row.get(f"{name}_s", 0.0) for name in ACTIVITIES}
+
+    def at(self, keys: Iterable[str]) -> tuple[Any, ...]:
+        return tuple(self.keys.get(key) for key in keys)
+
+    def label(self, keys: Iterable[str]) -> str:
+        return ", ".join(setting(key, self.keys.get(key)) for key in keys)
+
+
+def read_points(table: Table) -> list[Point]:
+    records: Iterable[Mapping[Any, Any]]
+    if isinstance(table, Sequence):
+        records = table
+    else:
+        indexed = table.reset_index(drop=not any(table.index.names))
+        records = indexed.astype(object).where(indexed.notna(), None).to_dict("records")
+    rows = [{key: value for key, value in record.items() if value is not None} for record in records]
+    if not rows:
+        raise ValueError("the sweep has no points")
+    if "point" in rows[0]:
+        return [Point(row["point"], row) for row in rows]
+    keys = _independent_columns(rows)
+    return [Point({key: row.get(key) for key in keys}, row) for row in rows]
+
+
+def _independent_columns(rows: Sequence[Result]) -> list[str]:
+    """A table does not say what was varied, but those columns come first, and none follows from the ones before."""
+    keys: list[str] = []
+    for column in dict.fromkeys(column for row in rows for column in row):
+        if column in _PLAIN_KEYS or str(column).startswith(("param.", "set.")):
+            cells = {(tuple(row.get(key) for key in keys), row[column]) for row in rows if column in row}
+            if len(cells) > len({before for before, _ in cells}):
+                keys.append(column)
+    return keys or [key for key in ("machine", "ranks") if key in rows[0]]
+
+
+def values_of(points: Iterable[Point], key: str) -> list[Any]:
+    return list(dict.fromkeys(point.keys.get(key) for point in points))
+
+
+def varied_keys(points: Sequence[Point]) -> list[str]:
+    """The keys that take more than one value, or else all of them."""
+    return [key for key in points[0].keys if len(values_of(points, key)) > 1] or list(points[0].keys)
+
+
+def grouped(points: Iterable[Point], keys: Sequence[str]) -> dict[tuple[Any, ...], list[Point]]:
+    groups: dict[tuple[Any, ...], list[Point]] = {}
+    for point in points:
+        groups.setdefault(point.at(keys), []).append(point)
+    return groups
+
+
+def positions(values: Iterable[Any]) -> tuple[dict[Any, float], str] | None:
+    """Where each value lies on an axis, and its unit; None unless all are quantities of one kind."""
+    parsed = {value: parse_quantity(value) for value in values}
+    found = {value: quantity for value, quantity in parsed.items() if quantity}
+    units = {unit for _, unit in found.values()} - {""}
+    if len(found) < len(parsed) or len(units) > 1:
+        return None
+    return {value: size for value, (size, _) in found.items()}, "".join(units)
+
+
+def key_name(key: str) -> str:
+    return key.removeprefix("param.").removeprefix("set.").replace("-", " ")
+
+
+def value_text(value: object) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15 and value == int(value):
+        return f"{int(value):,}"
+    return str(value)
+
+
+def setting(key: str, value: object) -> str:
+    """Such as "tlcc", "64 ranks" or "n = 100"."""
+    if key in ("machine", "workload"):
+        return str(value)
+    if key == "ranks" and isinstance(value, int | float):
+        return counted(int(value), "rank")
+    return f"{key_name(key)} = {value_text(value)}"
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """At most `most` of the items, evenly spaced, with the first and the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(i * (len(items) - 1) / (most - 1))] for i in range(most)]
