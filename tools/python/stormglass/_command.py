@@ -1,0 +1,156 @@
+"""One command line, and the files that its dicts become.
+
+A dict is written to a temporary folder under its own name, and the program runs in that folder. So reports, messages
+and `--resume` see the name, and never a temporary path. The user's own paths are then made absolute.
+"""
+
+import functools
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ._program import call, program, warn
+from ._values import assignments, plain, word
+from .errors import InputError
+
+#: The flags that name an input, and the kind of name that wins over a file.
+INPUTS = {
+    "machine": "machines",
+    "recorded-on": "machines",
+    "workload": "workloads",
+    "placement": "policies",
+    "trace": "",
+    "figures": "",
+}
+OUTPUTS = ("output", "report", "timeline")
+SWITCHES = ("exact", "details", "resume", "all")
+
+
+@functools.cache
+def _listed(kind: str, _program: Path) -> frozenset[str]:
+    return frozenset(item["name"] for item in json.loads(call([kind, "--format", "json"]).output))
+
+
+def is_builtin(flag: str, text: str) -> bool:
+    kind = INPUTS[flag]
+    if kind == "policies":
+        return text in ("block", "cyclic", "random")
+    return bool(kind) and text in _listed(kind, program())
+
+
+def _holds_dict(flag: str, value: object) -> bool:
+    values = value if isinstance(value, list) else [value]
+    return flag in INPUTS and any(isinstance(item, Mapping) for item in values)
+
+
+class Command:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self.args: list[str] = []
+        #: What the user calls each input that the program knows by another word.
+        self.labels: dict[str, str] = {}
+        self.trees: dict[str, Any] = {}
+        self._named: dict[tuple[str, str], str] = {}
+
+    def add(self, name: str, value: object) -> None:
+        flag = name.replace("_", "-")
+        if value is None:
+            return
+        if flag in SWITCHES:
+            self.args += [f"--{flag}"] if value else []
+        elif flag in ("params", "set"):
+            self.args += assignments("--param" if flag == "params" else "--set", name, value)
+        elif flag in INPUTS:
+            self.args += [f"--{flag}", self.source(flag, value)]
+        elif flag in OUTPUTS:
+            self.args += [f"--{flag}", self._outside(word(value))]
+        else:
+            self.args += [f"--{flag}", word(value)]
+
+    def source(self, flag: str, value: object, position: int | None = None) -> str:
+        """The word for a name, a path or a dict. `position` tells varied dicts apart if they have no names."""
+        if isinstance(value, Mapping):
+            return self._write(flag, plain(value), flag if position is None else f"{flag}-{position}")
+        text = word(value)
+        if isinstance(value, os.PathLike):
+            if not self.folder and (is_builtin(flag, text) or text.startswith("-")):
+                self.labels[f"./{text}"] = text
+                return f"./{text}"
+        elif not self.folder or is_builtin(flag, text) or not os.path.lexists(text):
+            return text
+        return self._outside(text)
+
+    def _outside(self, path: str) -> str:
+        if not self.folder or not path or Path(path).is_absolute():
+            return path
+        absolute = f"{Path.cwd()}/{path}"
+        self.labels[absolute] = path
+        return absolute
+
+    def _write(self, flag: str, tree: dict[str, Any], default_name: str) -> str:
+        assert self.folder
+        if flag in ("placement", "trace"):
+            raise TypeError(f"{flag} is a file, and cannot be a dict")
+        if flag != "figures":
+            tree.setdefault("name", default_name)
+        name = word(tree.get("name", default_name))
+        if known := self._named.get((flag, name)):
+            if json.dumps(self.trees[known]) != json.dumps(tree):
+                raise InputError(f'{flag}: two different dicts are named "{name}"; give each its own "name"')
+            return known
+        file = re.sub(r"[/\\\x00-\x1f]|^[ .-]| $", "_", name[:60]) or default_name
+        while (self.folder / file).exists():
+            file += "_"
+        content = dict(tree)
+        if isinstance(base := tree.get("extends"), str) and not is_builtin("machine", base):
+            content["extends"] = self._outside(base) if os.path.lexists(base) else base
+        try:
+            text = json.dumps(content, indent=1, allow_nan=False)
+        except ValueError:
+            raise InputError(f"{name}: holds a NaN or an infinity; give finite numbers") from None
+        (self.folder / file).write_text(text)
+        typed = f"./{file}" if is_builtin(flag, file) else file
+        if typed != name:
+            self.labels[typed] = name
+        self._named[flag, name] = typed
+        self.trees[typed] = tree
+        return typed
+
+    def reword(self, message: str) -> str:
+        """`message` with each input as the user wrote it."""
+        labels = {f"{self.folder}/": "", **self.labels} if self.folder else self.labels
+        return replaced(message, labels)
+
+    def text(self, args: Sequence[str]) -> str:
+        """What the program prints for `args`. Its warnings become Python's."""
+        reply = call(args, self.folder, reword=self.reword)
+        warn(reply.warnings)
+        return reply.output
+
+    def json(self, *words: str) -> Any:  # noqa: ANN401
+        return json.loads(self.text([*words, *self.args, "--format", "json"]))
+
+
+def replaced(text: str, words: Mapping[str, str]) -> str:
+    """Replaces in one pass, the longest first, and never the tail of another word or path."""
+    if not words:
+        return text
+    pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w./])(?:{pattern})", lambda match: words[match[0]], text)
+
+
+@contextmanager
+def command(flags: Mapping[str, object], later: Mapping[str, object] | None = None) -> Iterator[Command]:
+    """The command line of `flags`. `later` holds the inputs that the caller will pass to `Command.source`."""
+    inputs = [*flags.items(), *(later or {}).items()]
+    needs_folder = any(_holds_dict(name.replace("_", "-"), value) for name, value in inputs)
+    with tempfile.TemporaryDirectory(prefix="stormglass-") as folder:
+        line = Command(Path(folder).resolve() if needs_folder else None)
+        for name, value in flags.items():
+            line.add(name, value)
+        yield line

@@ -1,0 +1,92 @@
+"""The commands that print one JSON value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ._command import command
+from ._values import File, Options, Source, check_names
+from .result import Explanation, Result
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _simulate(name: str, flags: Mapping[str, object]) -> dict[str, Any]:
+    with command(flags) as line:
+        result: dict[str, Any] = line.json(name)
+        result["warnings"] = [line.reword(text) for text in result["warnings"]]
+        result["compute_time"] = line.reword(result["compute_time"])
+        inputs = result["inputs"]
+        for key in inputs.keys() & {"machine", "workload", "trace", "placement", "recorded_on"}:
+            inputs[key] = line.trees.get(inputs[key]) or line.labels.get(inputs[key], inputs[key])
+        return result
+
+
+def run(
+    machine: Source,
+    workload: Source | None = None,
+    *,
+    details: bool = False,
+    timeline: File | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Simulates a workload, or a `trace`, on a machine. Each is a shipped name, a file or a dict.
+
+    The options are the flags of `stormglass run`: trace, params, set, ranks, ranks_per_node, placement, engine, exact,
+    seed, compute_scale, recorded_on and report.
+
+        run("tlcc", "hpccg", ranks=64, params={"nx": 50}, set={"mpi.latency": "2us"}).time_s
+    """
+    check_names("run", options)
+    flags = {"machine": machine, "workload": workload, "details": details, "timeline": timeline, **options}
+    return Result(_simulate("run", flags))
+
+
+def explain(
+    machine: Source,
+    workload: Source | None = None,
+    *,
+    jobs: int | None = None,
+    timeline: File | None = None,
+    **options: Unpack[Options],
+) -> Explanation:
+    """Runs as `run` does, then ranks the machine's parameters by how much the time depends on each."""
+    check_names("explain", options)
+    flags = {"machine": machine, "workload": workload, "jobs": jobs, "timeline": timeline, **options}
+    return Explanation(_simulate("explain", flags))
+
+
+def validate(
+    machine: str | None = None, *, figures: Source | None = None, all: bool = False, report: File | None = None
+) -> list[dict[str, Any]]:
+    """Compares simulations with measurements. A figure that fails is an item whose "ok" is false, not an error."""
+    with command({"figures": figures, "all": all, "report": report}) as line:
+        return list(line.json("validate", *(["--machine", machine] if machine else [])))
+
+
+def machines() -> list[dict[str, Any]]:
+    """The machines that ship."""
+    with command({}) as line:
+        return list(line.json("machines"))
+
+
+def workloads() -> list[dict[str, Any]]:
+    """The workloads that ship, with their parameters and metrics."""
+    with command({}) as line:
+        return list(line.json("workloads"))
+
+
+def show(machine: Source, *, set: Mapping[str, object] | None = None) -> dict[str, Any]:
+    """A complete machine file, with `extends` resolved. Change it, and pass it as a machine."""
+    with command({"set": set}, {"machine": machine}) as line:
+        return dict(line.json("show", line.source("machine", machine)))
+
+
+def profile(
+    trace: File, *, params: Mapping[str, object] | None = None, blocks: int | None = None, top: int | None = None
+) -> dict[str, Any]:
+    """A trace's compute, communication matrix, message sizes and collectives, by phase."""
+    with command({"params": params, "blocks": blocks, "top": top}) as line:
+        return dict(line.json("profile", line.source("trace", trace)))

@@ -1,0 +1,117 @@
+"""`sweep`, here or on a Dask cluster."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._command import INPUTS, Command, command
+from ._program import call, warn
+from ._values import File, Options, Source, check_names, word
+from .errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from distributed import Client
+    from typing_extensions import Unpack
+
+
+def _axis(key: str, values: object) -> str | list[object]:
+    """Text stays as it is, for the program to read as a list or a range, unless it lists files."""
+    if isinstance(values, str):
+        return [item.strip().replace("\\,", ",") for item in re.split(r"(?<!\\),", values)] if key in INPUTS else values
+    if isinstance(values, Mapping) or not isinstance(values, Iterable):
+        return [values]
+    listed = list(values)
+    if not listed:
+        raise InputError(f"vary: {key} has no values; give at least one")
+    return listed
+
+
+def _words(line: Command, key: str, values: list[object]) -> list[str]:
+    if key in INPUTS:
+        return [line.source(key, value, position) for position, value in enumerate(values, 1)]
+    return [word(value) for value in values]
+
+
+def _on_cluster(line: Command, client: Client, report: object) -> str:
+    from ._cluster import simulate_all
+
+    # The program would find this out only after the cluster's work.
+    if report is not None and (Path(word(report)).is_dir() or not os.access(Path(word(report)).parent, os.W_OK)):
+        raise InputError(f"{report}: cannot be written; name a file in a folder that exists")
+    simulations = json.loads(call(["sweep", *line.args, "--list"], line.folder, reword=line.reword).output)
+    results = simulate_all(client, [item["args"] for item in simulations], line.folder)
+    with tempfile.TemporaryDirectory(prefix="stormglass-") as folder:
+        file = Path(folder, "results.json")
+        file.write_text(json.dumps(results))
+        line.add("report", report)
+        return line.text(["sweep", *line.args, "--from", str(file), "--format", "csv"])
+
+
+def sweep(
+    machine: Source | None = None,
+    workload: Source | None = None,
+    *,
+    vary: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+    repeat: int | None = None,
+    output: File | None = None,
+    resume: bool = False,
+    client: Client | None = None,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Runs every combination of the values in `vary`, and gives a row for each, with the last key fastest.
+
+    A key is one of `--vary`'s, such as machine, workload, ranks, seed, param.KEY or set.PATH. Its values are any
+    iterable, or text as `--vary` takes it. A point that fails is a row with an `error`, and a warning.
+
+        sweep(workload="hpccg", vary={"machine": ["tlcc", "redstorm"], "ranks": "64..1024*2"})
+
+    `output` is a CSV file that keeps the finished points, and `resume` runs only the rest. With a Dask `client` the
+    simulations run on its workers, which need this package and the same version of the program.
+    """
+    from ._table import read_table
+
+    check_names("sweep", options)
+    if not isinstance(vary, Mapping | None):
+        raise TypeError(f'vary is a dict such as {{"ranks": [16, 32]}}, not {vary!r}')
+    if client is not None and (output is not None or resume or jobs is not None):
+        raise InputError(
+            "client: cannot be combined with output, resume or jobs; the cluster decides how many run at once, "
+            "and runs again what a lost worker held. Save the table with to_csv"
+        )
+    if output is not None and word(output).lower().endswith(".json"):
+        raise InputError(f"{output}: output is written as CSV; end it in .csv, and use the table's to_json")
+    keys = {"ranks_per_node": "ranks-per-node", "compute_scale": "compute-scale"}
+    axes = {keys.get(key, key): _axis(key, values) for key, values in (vary or {}).items()}
+    flags = {"machine": machine, "workload": workload, "jobs": jobs, "repeat": repeat, **options}
+    report = flags.pop("report", None)
+    with command({**flags, "output": output, "resume": resume}, axes) as line:
+        typed = []
+        for key, values in axes.items():
+            if not isinstance(values, str):
+                words = _words(line, key, values)
+                typed += words
+                values = ",".join(text.replace(",", "\\,") for text in words)
+            line.args += ["--vary", f"{key}={values}"]
+        if client is not None:
+            csv = _on_cluster(line, client, report)
+        else:
+            line.add("report", report)
+            csv = line.text(["sweep", *line.args, "--format", "csv"])
+            if output is not None:
+                csv = Path(output).read_bytes().decode(errors="replace")
+        table = read_table(csv, axes, [*typed, *line.labels.values()])
+        for key in axes.keys() & INPUTS.keys():
+            table[key] = table[key].replace(line.labels)
+        errors = table["error"].dropna().map(line.reword)
+    if len(errors):
+        table.loc[errors.index, "error"] = errors
+        warn([f"{len(errors)} of {len(table)} points failed; see the column `error`. The first: {errors.iloc[0]}"])
+    return table
