@@ -5,7 +5,7 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
 build_packages=(g++ cmake ninja-build pkg-config libsimgrid-dev libboost-dev nlohmann-json3-dev libcli11-dev
   libfmt-dev libpugixml-dev libmuparser-dev libotf2-trace-dev libopenmpi-dev openmpi-bin)
-test_packages=(catch2 python3-pytest python3-jsonschema python3-scipy time)
+test_packages=(catch2 python3-venv chromium time)
 
 # install_packages PACKAGE...
 install_packages() {
@@ -25,6 +25,11 @@ install_packages() {
     echo "The installation failed. As root, run: apt-get install ${missing[*]}" >&2
     return 1
   fi
+}
+
+# install_python PIP_ARGUMENT...
+install_python() {
+  build/venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
 }
 
 # build TARGET [CMAKE_OPTION...]
