@@ -11,8 +11,8 @@
 
 namespace stormglass {
 
-/// Each rank takes seven memory mappings, for its stack and its copy of the program, and Linux allows 65,530.
-inline constexpr int kLiveRankLimit = 8192;
+/// Starting the ranks takes time in the square of their number: about ten seconds for this many.
+inline constexpr int kLiveRankLimit = 4096;
 
 /// Everything that a live run needs, already loaded.
 struct LiveJob {

@@ -157,7 +157,7 @@ def test_other_programs_are_told_how_to_build(built, tmp_path):
 def test_bad_requests_are_refused(built):
     program = ("--", built / "conduct", "nothing")
     assert_refused(("mpirun", "--machine", "cielo", "-np", 100_000, *program), "at most")
-    assert_refused(("mpirun", "--machine", TOY, "-np", 8000, *program), "toy")
+    assert_refused(("mpirun", "--machine", TOY, "-np", 4000, *program), "toy")
     assert_refused(("mpirun", "--machine", TOY, *program), "-np")
     assert_refused(("mpirun", "-np", 2, *program), "--machine")
     assert_refused(("mpirun", "--machine", TOY, "-np", 2), "no program")
