@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,17 @@ class Resources {
   [[nodiscard]] bool is_memory(ResourceId resource) const {
     const Part part = entries_[resource].part;
     return part == Part::NodeMemory || part == Part::DomainMemory || part == Part::RemoteMemory;
+  }
+  /// The router-to-router link that the resource is, in whichever plane.
+  [[nodiscard]] std::optional<LinkId> link(ResourceId resource) const {
+    const Entry& entry = entries_[resource];
+    return entry.part == Part::Link ? std::optional(entry.owner) : std::nullopt;
+  }
+  /// The number of the node whose NIC it is.
+  [[nodiscard]] std::optional<int> nic(ResourceId resource) const {
+    const Entry& entry = entries_[resource];
+    if (entry.part != Part::NicOut && entry.part != Part::NicIn) return std::nullopt;
+    return placement_.nodes[entry.owner].number;
   }
 
   /// Engines report what they moved, for the list of busiest resources.

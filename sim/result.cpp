@@ -24,12 +24,6 @@ Json numbers_json(const NamedNumbers& numbers) {
   return json;
 }
 
-Json breakdown_json(const Breakdown& breakdown) {
-  Json json = Json::object();
-  for (std::size_t i = 0; i < breakdown.size(); ++i) json[std::string(kActivityNames[i])] = breakdown[i];
-  return json;
-}
-
 /// A list, not an object, because a later `--set` overrides an earlier one.
 Json assignments_json(const std::vector<Assignment>& assignments) {
   Json json = Json::array();
@@ -70,6 +64,12 @@ std::string compute_time_text(const Request& request, bool measured) {
   return text;
 }
 
+Json breakdown_json(const Breakdown& breakdown) {
+  Json json = Json::object();
+  for (std::size_t i = 0; i < breakdown.size(); ++i) json[std::string(kActivityNames[i])] = breakdown[i];
+  return json;
+}
+
 Json result_json(const Result& result) {
   const Outcome& outcome = result.outcome;
   Json phases = Json::object();
@@ -83,28 +83,30 @@ Json result_json(const Result& result) {
   for (const auto& [resource, utilization] : outcome.busiest) {
     busiest.push_back({{"resource", resource}, {"utilization", utilization}});
   }
-  return {{"format", kResultFormat},
-          {"version", version()},
-          {"machine", result.machine},
-          {"workload", result.workload},
-          {"engine", name_of(result.engine)},
-          {"ranks", result.ranks},
-          {"nodes", result.nodes},
-          {"seed", result.request.seed},
-          {"time_s", outcome.time_s},
-          {"messages", outcome.messages},
-          {"bytes", number_json(outcome.bytes)},
-          {"breakdown_s", breakdown_json(outcome.breakdown_s)},
-          {"phases_s", phases},
-          {"phase_breakdown_s", phase_breakdowns},
-          {"busiest", busiest},
-          {"approximate", outcome.approximate},
-          {"compute_time", compute_time_text(result.request, result.measured)},
-          {"assumptions", result.assumptions},
-          {"metrics", numbers_json(result.metrics)},
-          {"params", numbers_json(result.params)},
-          {"warnings", outcome.warnings},
-          {"inputs", inputs_json(result)}};
+  Json json = {{"format", kResultFormat},
+               {"version", version()},
+               {"machine", result.machine},
+               {"workload", result.workload},
+               {"engine", name_of(result.engine)},
+               {"ranks", result.ranks},
+               {"nodes", result.nodes},
+               {"seed", result.request.seed},
+               {"time_s", outcome.time_s},
+               {"messages", outcome.messages},
+               {"bytes", number_json(outcome.bytes)},
+               {"breakdown_s", breakdown_json(outcome.breakdown_s)},
+               {"phases_s", phases},
+               {"phase_breakdown_s", phase_breakdowns},
+               {"busiest", busiest},
+               {"approximate", outcome.approximate},
+               {"compute_time", compute_time_text(result.request, result.measured)},
+               {"assumptions", result.assumptions},
+               {"metrics", numbers_json(result.metrics)},
+               {"params", numbers_json(result.params)},
+               {"warnings", outcome.warnings},
+               {"inputs", inputs_json(result)}};
+  if (!outcome.details.empty()) json["details"] = Json::parse(outcome.details);
+  return json;
 }
 
 }  // namespace stormglass

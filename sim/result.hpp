@@ -20,6 +20,15 @@ std::string_view version();
 enum class Engine : std::uint8_t { Auto, Smpi, Flow };
 inline constexpr std::array<std::string_view, 3> kEngineNames = {"auto", "smpi", "flow"};
 
+/// What `--timeline` writes. Perfetto holds a whole file in a browser's memory, so both of its sides are bounded.
+struct TimelineRequest {
+  static constexpr int kDefaultRanks = 256;
+
+  std::string path;                          ///< empty for none
+  std::optional<std::pair<int, int>> ranks;  ///< the first and the last
+  std::int64_t events = 1'000'000;
+};
+
 /// What a user asks for: the flags of `run`.
 struct Request {
   std::string machine;
@@ -35,6 +44,8 @@ struct Request {
   Engine engine = Engine::Auto;
   bool exact = false;
   std::uint64_t seed = 0;
+  bool details = false;
+  TimelineRequest timeline;
 };
 
 enum class Activity : std::uint8_t { Compute, Memory, Noise, PointToPoint, Collective, Io, Idle };
@@ -59,6 +70,7 @@ struct Outcome {
   std::vector<Utilization> busiest;
   std::vector<std::string> warnings;
   bool approximate = false;  ///< whether the flow engine used its approximations
+  std::string details;       ///< JSON text, if it was asked for
 };
 
 struct Result {
@@ -78,6 +90,8 @@ struct Result {
 
 /// What became of compute time, in words, such as "as measured".
 std::string compute_time_text(const Request& request, bool measured);
+
+Json breakdown_json(const Breakdown& breakdown);
 
 /// The result file of docs/results.md.
 Json result_json(const Result& result);

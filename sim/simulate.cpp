@@ -8,6 +8,7 @@
 #include "platforms/machine_file.hpp"
 #include "sim/flow/flow_engine.hpp"
 #include "sim/placement_choice.hpp"
+#include "sim/runtime/timeline.hpp"
 #include "sim/smpi_process.hpp"
 #include "workloads/skeleton/skeleton.hpp"
 #include "workloads/trace/scaled.hpp"
@@ -78,9 +79,12 @@ Result simulate(const Request& request, const ProgressHandler& progress) {
 
   Engine engine = request.engine;
   if (engine == Engine::Auto) engine = info.ranks <= kAutoSmpiRankLimit ? Engine::Smpi : Engine::Flow;
+  std::optional<Timeline> timeline;
+  if (!request.timeline.path.empty()) timeline.emplace(request.timeline, placement, info, machine.name);
   Outcome outcome;
   try {
-    outcome = run_engine(engine, {machine, placement, *workload, request.seed, request.exact, progress});
+    outcome = run_engine(engine, {machine, placement, *workload, request.seed, request.exact, progress, request.details,
+                                  timeline ? &*timeline : nullptr});
   } catch (const DeadlockError& error) {
     // What a trace lost is often why it cannot go on.
     std::string message = error.what();
@@ -91,6 +95,7 @@ Result simulate(const Request& request, const ProgressHandler& progress) {
     outcome.warnings.insert(outcome.warnings.begin(), earlier->begin(), earlier->end());
   }
   NamedNumbers metrics = workload->metrics(measures_of(outcome));
+  if (timeline) timeline->commit();
   return {request,
           machine.name,
           info.name,

@@ -9,6 +9,8 @@
 
 namespace stormglass {
 
+class Timeline;
+
 struct Progress {
   double fraction = 0;
   double simulated_s = 0;
@@ -30,6 +32,8 @@ struct Job {
   std::uint64_t seed = 0;
   bool exact = false;
   ProgressHandler progress;
+  bool details = false;
+  Timeline* timeline = nullptr;
 };
 
 /// Runs a job on `Engine::Smpi` or `Engine::Flow`. Throws `InputError` and `DeadlockError`.

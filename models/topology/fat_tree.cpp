@@ -63,6 +63,18 @@ class FatTree final : public Topology {
     return fmt::format("{}-level fat tree, down {}, up {}", down_.size(), fmt::join(down_, "x"), fmt::join(up_, "x"));
   }
 
+  [[nodiscard]] LinkSpot link_spot(LinkId link) const override {
+    const std::size_t l = level_of(link);
+    const Level& level = levels_[l];
+    const int index = static_cast<int>((link - level.first_link) / 2);
+    return {static_cast<int>(2 * l + link % 2), index / level.width, index % level.width};
+  }
+
+  [[nodiscard]] LinkView link_view(int view) const override {
+    return {fmt::format("level {} links, {}", view / 2 + 1, view % 2 == 0 ? "up" : "down"),
+            fmt::format("subtree of {} nodes", levels_[view / 2].span), "link"};
+  }
+
  private:
   struct Level {
     int span;   ///< nodes below one switch

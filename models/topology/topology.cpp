@@ -2,7 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 namespace stormglass {
+namespace {
+
+/// A power of two that makes the rows about as many as they are long.
+LinkId row_length(LinkId links) { return LinkId{1} << std::bit_width(links) / 2; }
+
+}  // namespace
 
 TopologyKind torus_kind();
 TopologyKind fat_tree_kind();
@@ -10,6 +18,16 @@ TopologyKind fat_tree_kind();
 const std::vector<TopologyKind>& topology_kinds() {
   static const std::vector<TopologyKind> kinds = {torus_kind(), fat_tree_kind()};
   return kinds;
+}
+
+LinkSpot Topology::link_spot(LinkId link) const {
+  const LinkId row = row_length(link_limit());
+  return {0, static_cast<int>(link % row), static_cast<int>(link / row)};
+}
+
+LinkView Topology::link_view(int /*view*/) const {
+  const LinkId row = row_length(link_limit());
+  return {"links, by number", fmt::format("link mod {}", row), fmt::format("link / {}", row)};
 }
 
 std::vector<int> TopologyValues::list(std::string_view key) const {

@@ -16,6 +16,20 @@ namespace stormglass {
 /// One direction of a router-to-router link, below `Topology::link_limit()`.
 using LinkId = std::uint32_t;
 
+/// One picture of some of a network's links, as a grid.
+struct LinkView {
+  std::string title;
+  std::string x_label;
+  std::string y_label;
+};
+
+/// Where a link is drawn. Links may share a spot, which then shows the busiest.
+struct LinkSpot {
+  int view = 0;
+  int x = 0;
+  int y = 0;
+};
+
 /// The routers of a machine and the links between them. Routes are computed, never tabulated.
 class Topology {
  public:
@@ -33,6 +47,10 @@ class Topology {
 
   /// The hops between the two nearest nodes, which `mpi.latency` already holds.
   [[nodiscard]] virtual int nearest_hops() const { return nodes() > 1 ? hops(0, 1) : 0; }
+
+  /// By default there is one view, with the links in rows by their numbers.
+  [[nodiscard]] virtual LinkSpot link_spot(LinkId link) const;
+  [[nodiscard]] virtual LinkView link_view(int view) const;
 };
 
 /// A fault in one key of `network`, given relative to it.

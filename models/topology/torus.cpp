@@ -84,7 +84,33 @@ class Torus final : public Topology {
     return text;
   }
 
+  [[nodiscard]] LinkSpot link_spot(LinkId link) const override {
+    const std::size_t d = link / 2 % axes_.size();
+    const int router = static_cast<int>(link / 2 / axes_.size());
+    const auto position = [&](std::size_t a) {
+      return a < axes_.size() ? router / axes_[a].stride % axes_[a].size : 0;
+    };
+    return {static_cast<int>(d), position(0), position(upright(d))};
+  }
+
+  [[nodiscard]] LinkView link_view(int view) const override {
+    const auto d = static_cast<std::size_t>(view);
+    std::vector<std::string> hidden;
+    for (std::size_t a = 1; a < axes_.size(); ++a) {
+      if (a != upright(d)) hidden.push_back(axis_name(a));
+    }
+    std::string title = axis_name(d) + " links";
+    if (!hidden.empty()) title += ", most over " + (hidden.size() == 1 ? hidden.front() : "the other dimensions");
+    return {title, axis_name(0), axes_.size() > 1 ? axis_name(upright(d)) : ""};
+  }
+
  private:
+  /// The axis that is drawn against the first in the view of dimension `d`, so that `d` is always in sight.
+  static std::size_t upright(std::size_t d) { return d == 0 ? 1 : d; }
+  [[nodiscard]] std::string axis_name(std::size_t d) const {
+    return axes_.size() <= 3 ? std::string(1, "xyz"[d]) : fmt::format("dimension {}", d);
+  }
+
   struct Axis {
     int size;
     int stride;

@@ -120,6 +120,7 @@ void Runtime::move_locally(Id id, Task& task, OpKind kind, Bytes bytes, Channel 
 /// The message leaves its core at `ready`. A NIC serves the ranks of its node in the order of time, so a message
 /// that `queues` there goes through the agenda.
 void Runtime::launch(Id id, Time ready, Time wire, bool queues) {
+  if (recorder_) recorder_->launch(id, transfer(id), ready);
   if (!queues) return start(id, later(ready, wire));
   messages_[id].time = wire;
   agenda_.push(ready, EventKind::Depart, messages_[id].envelope.source, id);
@@ -137,6 +138,7 @@ void Runtime::start(Id id, Time time) {
 }
 
 void Runtime::arrive(Id id, Time time) {
+  if (recorder_) recorder_->arrive(id, time);
   Message& message = messages_[id];
   if (message.kind == Kind::Eager && message.receiver == kNone) {
     message.time = time;

@@ -50,6 +50,7 @@ Outcome Runtime::outcome() const {
   for (double& part : outcome.breakdown_s) part = std::min(part, outcome.time_s);
   outcome.busiest = busiest(outcome.time_s);
   outcome.warnings = warnings();
+  if (recorder_) recorder_->conclude(end, resources_, outcome);
   return outcome;
 }
 

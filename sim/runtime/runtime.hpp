@@ -9,6 +9,7 @@
 #include "models/protocol.hpp"
 #include "models/resources.hpp"
 #include "sim/runtime/agenda.hpp"
+#include "sim/runtime/recorder.hpp"
 #include "sim/runtime/state.hpp"
 #include "sim/simulate.hpp"
 
@@ -112,7 +113,8 @@ class Runtime {
   std::vector<std::unique_ptr<Team>> teams_;
   std::map<std::pair<int, int>, int> collectives_begun_;  ///< non-blocking ones, by rank and communicator
 
-  std::vector<Totals> totals_;  ///< by phase
+  std::vector<Totals> totals_;                               ///< by phase
+  std::unique_ptr<Recorder> recorder_ = Recorder::of(job_);  ///< null in a plain run
   std::int64_t message_count_ = 0;
   double byte_count_ = 0;
   bool lacked_storage_ = false;
@@ -145,6 +147,7 @@ inline void Runtime::spend(Task& task, Activity activity, Time until) {
   if (until <= task.clock) return;
   if (task.completes == kNone) {
     totals_[task.phase][static_cast<std::size_t>(activity)] += static_cast<double>((until - task.clock).count());
+    if (recorder_) recorder_->spend(task.rank, task.phase, activity, task.clock, until);
   }
   task.clock = until;
 }

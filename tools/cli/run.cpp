@@ -1,12 +1,15 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "models/error.hpp"
 #include "sim/simulate.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/flags.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/progress.hpp"
+#include "tools/cli/report.hpp"
 #include "tools/cli/result_csv.hpp"
 #include "tools/cli/result_text.hpp"
 
@@ -24,6 +27,55 @@ Result simulate_with_progress(const Request& request) {
   });
 }
 
+std::pair<int, int> parse_rank_range(const std::string& text) {
+  const std::size_t dots = text.find("..");
+  const auto rank = [](std::string_view word) {
+    const double value = to_number(trimmed(word)).value_or(-1);
+    return value >= 0 && value < kRankLimit && value == std::floor(value) ? static_cast<int>(value) : -1;
+  };
+  const int first = rank(text.substr(0, dots));
+  const int last = dots == std::string::npos ? first : rank(text.substr(dots + 2));
+  if (first < 0 || last < first) {
+    throw ValueError(quoted_text(text) + " is not a range of ranks", "give the first and the last, as in 0..63");
+  }
+  return {first, last};
+}
+
+std::int64_t parse_events(const std::string& text) {
+  constexpr double kEventLimit = 1e12;
+  const double value = to_number(trimmed(text)).value_or(0);
+  if (value < 1 || value > kEventLimit || value != std::floor(value)) {
+    throw ValueError(quoted_text(text) + " is not a number of events",
+                     fmt::format("give a whole number from 1 to {:g}", kEventLimit));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+std::vector<Flag> timeline_flags(TimelineRequest& timeline) {
+  return {{"--timeline", "FILE", "Write the ranks' activities and messages as a trace that Perfetto opens",
+           [&](const std::string& text) {
+             if (text.empty()) throw ValueError("is empty", "name a file, such as timeline.json");
+             timeline.path = text;
+           }},
+          {"--timeline-ranks", "A..B",
+           fmt::format("The ranks in the timeline (default: the first {})", TimelineRequest::kDefaultRanks),
+           [&](const std::string& text) { timeline.ranks = parse_rank_range(text); }},
+          {"--timeline-events", "N", fmt::format("Where the timeline stops (default: {})", grouped(timeline.events)),
+           [&](const std::string& text) { timeline.events = parse_events(text); }}};
+}
+
+void check_timeline(const Request& request) {
+  const TimelineRequest& timeline = request.timeline;
+  if (timeline.path.empty() && (timeline.ranks || timeline.events != TimelineRequest().events)) {
+    throw InputError(timeline.ranks ? "--timeline-ranks" : "--timeline-events", "has no timeline to bound",
+                     "add --timeline FILE");
+  }
+  for (const std::string& input :
+       {request.machine, request.workload, request.trace, request.placement, request.recorded_on}) {
+    require_distinct(timeline.path, input);
+  }
+}
+
 class Run : public Command {
  public:
   [[nodiscard]] Help help() const override {
@@ -37,11 +89,18 @@ class Run : public Command {
   std::vector<Flag> flags() override {
     std::vector<Flag> all = request_flags(request_);
     all.push_back(format_flag({Format::AsText, Format::AsJson, Format::AsCsv}, format_));
+    all.push_back(
+        switch_flag("--details", "Add the slowest ranks, the load on links and who sends to whom", request_.details));
+    all.push_back(report_.flag());
+    std::ranges::move(timeline_flags(request_.timeline), std::back_inserter(all));
     return all;
   }
 
   ExitStatus run() override {
     require_complete(request_);
+    check_timeline(request_);
+    report_.prepare();
+    request_.details = request_.details || report_.wanted();
     const Result result = simulate_with_progress(request_);
     print_warnings(result.outcome.warnings);
     if (format_ == Format::AsJson) {
@@ -52,12 +111,14 @@ class Run : public Command {
     } else {
       print(result_text(result));
     }
+    if (report_.wanted()) report_.write("run", result_json(result));
     return ExitStatus::Done;
   }
 
  private:
   Request request_;
   Format format_{};
+  Report report_;
 };
 
 }  // namespace
