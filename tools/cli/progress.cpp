@@ -10,6 +10,7 @@ namespace {
 
 constexpr auto kQuietStart = std::chrono::seconds(1);
 constexpr auto kInterval = std::chrono::milliseconds(200);
+constexpr std::size_t kBarWidth = 20;
 
 }  // namespace
 
@@ -27,6 +28,12 @@ void ProgressLine::show(double fraction, const std::string& detail) {
   // The line must not wrap in an 80-column terminal, or the carriage return would leave part of it behind.
   std::fprintf(stderr, "\r%3.0f%% after %.0f s: %.58s\033[K", 100 * std::clamp(fraction, 0.0, 1.0),
                std::chrono::duration<double>(now - start_).count(), detail.c_str());
+}
+
+std::string progress_bar(double fraction) {
+  std::string bar = '[' + std::string(kBarWidth, '.') + ']';
+  std::fill_n(bar.begin() + 1, static_cast<std::size_t>(std::clamp(fraction, 0.0, 1.0) * kBarWidth), '#');
+  return bar;
 }
 
 }  // namespace stormglass

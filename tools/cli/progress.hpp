@@ -26,4 +26,7 @@ class ProgressLine {
   Clock::time_point next_;
 };
 
+/// Such as "[#####...............]", for the detail of a `ProgressLine`.
+std::string progress_bar(double fraction);
+
 }  // namespace stormglass

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
-#include <numeric>
+#include <nlohmann/json.hpp>
 
 namespace stormglass {
 namespace {
@@ -19,36 +19,38 @@ std::string text_cell(std::string_view text) {
 std::string number_cell(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
 
 std::string header_cell(const std::string& name) {
-  const bool plain = lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string::npos;
-  return plain ? name : text_cell(name);
+  const bool plain = lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-") == std::string::npos;
+  return plain && !name.starts_with('-') ? name : text_cell(name);
 }
 
 }  // namespace
 
-CsvRow result_row(const Result& result) {
-  const Outcome& outcome = result.outcome;
-  CsvRow row = {{"machine", text_cell(result.machine)},
-                {"workload", text_cell(result.workload)},
-                {"engine", text_cell(kEngineNames.at(static_cast<std::size_t>(result.engine)))},
-                {"ranks", std::to_string(result.ranks)},
-                {"nodes", std::to_string(result.nodes)},
-                {"seed", std::to_string(result.request.seed)},
-                {"time_s", number_cell(outcome.time_s)},
-                {"messages", std::to_string(outcome.messages)},
-                {"bytes", number_cell(outcome.bytes)}};
-  for (std::size_t i = 0; i < kActivityNames.size(); ++i) {
-    row.push_back({fmt::format("{}_s", kActivityNames[i]), number_cell(outcome.breakdown_s[i])});
+std::string csv_cell(const Json& value) {
+  if (value.is_string()) return text_cell(value.get<std::string>());
+  if (value.is_number_integer()) return value.dump();
+  return value.is_number() ? number_cell(value.get<double>()) : "";
+}
+
+CsvRow result_row(const Result& result) { return result_json_row(result_json(result)); }
+
+CsvRow result_json_row(const Json& result, const std::vector<std::string>& reserved) {
+  const auto cell = [](const Json& object, const std::string& key) {
+    return object.contains(key) ? csv_cell(object[key]) : "";
+  };
+  const Json none = Json::object();
+  const auto part = [&](const char* key) -> const Json& { return result.contains(key) ? result[key] : none; };
+  CsvRow row;
+  for (const char* key : {"machine", "workload", "engine", "ranks", "nodes", "seed", "time_s", "messages", "bytes"}) {
+    row.push_back({key, cell(result, key)});
   }
-  for (const auto& [name, value] : result.metrics) {
-    const bool taken = std::ranges::find(row, name, &CsvCell::column) != row.end();
-    row.push_back({taken ? "metric." + name : name, number_cell(value)});
+  for (const std::string& name : strings_of(kActivityNames))
+    row.push_back({name + "_s", cell(part("breakdown_s"), name)});
+  for (const auto& [name, value] : part("metrics").items()) {
+    const bool taken = std::ranges::count(row, name, &CsvCell::column) + std::ranges::count(reserved, name) > 0;
+    row.push_back({taken ? "metric." + name : name, csv_cell(value)});
   }
-  for (std::size_t i = 1; i < result.phases.size(); ++i) {
-    const Breakdown parts = i < outcome.phases_s.size() ? outcome.phases_s[i] : Breakdown{};
-    row.push_back(
-        {fmt::format("phase.{}_s", result.phases[i]), number_cell(std::accumulate(parts.begin(), parts.end(), 0.0))});
-  }
-  for (const auto& [name, value] : result.params) row.push_back({"param." + name, number_cell(value)});
+  for (const auto& [name, value] : part("phases_s").items()) row.push_back({"phase." + name + "_s", csv_cell(value)});
+  for (const auto& [name, value] : part("params").items()) row.push_back({"param." + name, csv_cell(value)});
   return row;
 }
 

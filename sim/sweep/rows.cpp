@@ -1,0 +1,113 @@
+#include "sim/sweep/rows.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <span>
+
+namespace stormglass::sweep {
+namespace {
+
+void add_repeats(Json& row, std::span<const Attempt> runs) {
+  std::vector<double> times;
+  for (const Attempt& run : runs) times.push_back(run.result->at("time_s").get<double>());
+  std::vector<double> sorted = times;
+  std::ranges::sort(sorted);
+  row["repeats"] = times.size();
+  row["time_median_s"] = (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
+  row["time_min_s"] = sorted.front();
+  row["time_max_s"] = sorted.back();
+  row["times_s"] = times;
+}
+
+/// Null if the point has not ended.
+Json row_of(const Plan& plan, std::size_t point, std::span<const Attempt> runs) {
+  if (std::ranges::any_of(runs, [](const Attempt& run) { return !run.result && run.error.empty(); })) return {};
+  Json row = {{"point", plan.point_json(point)}};
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i].result) continue;
+    const std::uint64_t seed = plan.requests[point * runs.size() + i].seed;
+    row["error"] = i == 0 ? runs[i].error : fmt::format("with seed {}: {}", seed, runs[i].error);
+    return row;
+  }
+  for (const auto& [key, value] : runs.front().result->items()) {
+    if (key != "point") row[key] = value;
+  }
+  if (plan.repeats) add_repeats(row, runs);
+  return row;
+}
+
+/// The same for points that differ in their ranks alone.
+std::vector<std::string> curve_of(const Plan& plan, std::size_t point) {
+  std::vector<std::string> curve;
+  for (const auto& [key, value] : plan.values_at(point)) {
+    if (key != "ranks") curve.push_back(value);
+  }
+  return curve;
+}
+
+void add_scaling(const Plan& plan, std::vector<Json>& rows) {
+  const auto ranks_of = [&](std::size_t point) { return rows[point].at("ranks").get<double>(); };
+  const auto time_of = [&](std::size_t point) {
+    return rows[point].at(plan.repeats ? "time_median_s" : "time_s").get<double>();
+  };
+  std::map<std::vector<std::string>, std::vector<std::size_t>> curves;
+  for (std::size_t point = 0; point < rows.size(); ++point) {
+    if (rows[point].contains("time_s")) curves[curve_of(plan, point)].push_back(point);
+  }
+  for (const auto& [curve, points] : curves) {
+    const std::size_t base = std::ranges::min(points, {}, ranks_of);
+    const auto declared = plan.scaling.find(plan.requests[base * plan.runs_per_point()].workload);
+    const std::string scaling = declared == plan.scaling.end() ? "weak" : declared->second;
+    for (const std::size_t point : points) {
+      const double faster = time_of(base) / time_of(point);
+      const double larger = ranks_of(point) / ranks_of(base);
+      const auto number = [&](double value) { return std::isfinite(value) ? Json(value) : Json(); };
+      rows[point]["scaling"] = scaling;
+      rows[point]["speedup"] = number(scaling == "weak" ? faster * larger : faster);
+      rows[point]["efficiency"] = number(scaling == "weak" ? faster : faster / larger);
+    }
+  }
+}
+
+}  // namespace
+
+Attempt read_attempt(const Value& item) {
+  if (const std::optional<Value> error = item.find("error")) {
+    if (error->text().empty()) error->fail("is empty", "give the message of the run");
+    return {nullptr, error->text()};
+  }
+  item.require_format(kResultFormat);
+  const auto require = [](const Value& value, bool right, const char* kind) {
+    if (!right) value.fail(fmt::format("is not {}", kind), "give what `stormglass run --format json` printed");
+  };
+  for (const char* key : {"machine", "workload", "engine"}) require(item[key], item[key].is_text(), "text");
+  for (const char* key : {"ranks", "nodes", "seed", "time_s", "messages", "bytes"}) {
+    require(item[key], item[key].json().is_number(), "a number");
+  }
+  for (const char* key : {"breakdown_s", "metrics", "phases_s", "params"}) {
+    require(item[key], item[key].is_object(), "an object");
+  }
+  const Json& warnings = item["warnings"].json();
+  require(item["warnings"], warnings.is_array() && std::ranges::all_of(warnings, &Json::is_string), "a list of texts");
+  return {std::make_shared<const Json>(item.json()), ""};
+}
+
+Json rows_json(const Plan& plan, const std::vector<Attempt>& attempts) {
+  std::vector<Json> rows;
+  rows.reserve(plan.points());
+  for (std::size_t point = 0; point < plan.points(); ++point) {
+    rows.push_back(
+        row_of(plan, point, std::span(attempts).subspan(point * plan.runs_per_point(), plan.runs_per_point())));
+  }
+  if (plan.varies("ranks")) add_scaling(plan, rows);
+  Json list = Json::array();
+  for (Json& row : rows) {
+    if (!row.is_null()) list.push_back(std::move(row));
+  }
+  return list;
+}
+
+}  // namespace stormglass::sweep

@@ -1,0 +1,191 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "models/error.hpp"
+#include "sim/sweep/rows.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/cli/progress.hpp"
+#include "tools/cli/report.hpp"
+#include "tools/cli/sweep_output.hpp"
+#include "tools/cli/sweep_plan.hpp"
+
+namespace stormglass {
+namespace {
+
+constexpr int kJobLimit = 1000;
+
+Json list_json(const sweep::Plan& plan) {
+  Json list = Json::array();
+  for (std::size_t i = 0; i < plan.requests.size(); ++i) {
+    list.push_back(
+        {{"point", plan.point_json(i / plan.runs_per_point())}, {"args", sweep::run_arguments(plan.requests[i])}});
+  }
+  return list;
+}
+
+std::vector<Attempt> read_attempts(const sweep::Plan& plan, const std::string& path) {
+  constexpr const char* kFix = "give one result for each item of --list, in that order";
+  const Json json = parse_json(read_source(path, "results"));
+  const Origins origins = {{"", path}};
+  const Value list(json, origins);
+  if (!list.is_list() || json.size() != plan.requests.size()) {
+    list.fail("is not a list of " + counted(std::ssize(plan.requests), "result"), kFix);
+  }
+  std::vector<Attempt> attempts;
+  for (const Value& item : list.items()) {
+    const Request& request = plan.requests[attempts.size()];
+    const Attempt& attempt = attempts.emplace_back(sweep::read_attempt(item));
+    if (!attempt.result) continue;
+    Json expected = {{"seed", request.seed}, {"engine", kEngineNames.at(static_cast<std::size_t>(request.engine))}};
+    if (request.ranks) expected["ranks"] = *request.ranks;
+    for (const auto& [key, value] : expected.items()) {
+      if (item[key].json() != value) item[key].fail("should be " + value.dump(), kFix);
+    }
+  }
+  return attempts;
+}
+
+/// Runs the requests that have no result yet.
+void simulate_rest(const sweep::Plan& plan, int jobs, std::vector<Attempt>& attempts, SweepOutput& output) {
+  std::vector<std::size_t> indices;
+  std::vector<Request> rest;
+  for (std::size_t i = 0; i < attempts.size(); ++i) {
+    if (attempts[i].result) continue;
+    indices.push_back(i);
+    rest.push_back(plan.requests[i]);
+  }
+  ProgressLine line;
+  std::size_t ended = attempts.size() - rest.size();
+  std::int64_t failed = 0;
+  const auto refresh = [&] {
+    output.show_so_far(attempts);
+    if (!line.due()) return;
+    const double fraction = static_cast<double>(ended) / static_cast<double>(attempts.size());
+    line.show(fraction, fmt::format("{} {} of {}{}", progress_bar(fraction), grouped(static_cast<std::int64_t>(ended)),
+                                    counted(std::ssize(attempts), "run"),
+                                    failed > 0 ? fmt::format(", {} failed", grouped(failed)) : ""));
+  };
+  const auto done = [&](std::size_t index, Attempt attempt) {
+    // Through text, as a resumed result comes, which replaces the bytes of a path that are not UTF-8.
+    if (attempt.result) attempt.result = std::make_shared<const Json>(Json::parse(json_text(*attempt.result, -1)));
+    ++ended;
+    if (!attempt.result) ++failed;
+    output.record(indices[index], attempt);
+    attempts[indices[index]] = std::move(attempt);
+    refresh();
+  };
+  run_batch(rest, jobs, done, refresh);
+}
+
+std::vector<std::string> distinct_warnings(const std::vector<Attempt>& attempts) {
+  std::set<std::string> seen;
+  std::vector<std::string> warnings;
+  for (const Attempt& attempt : attempts) {
+    if (!attempt.result) continue;
+    for (const Json& warning : attempt.result->at("warnings")) {
+      if (seen.insert(warning.get<std::string>()).second) warnings.push_back(warning.get<std::string>());
+    }
+  }
+  return warnings;
+}
+
+ExitStatus tell_failures(const sweep::Plan& plan, const Json& rows) {
+  const auto failed = [](const Json& row) { return row.contains("error"); };
+  const auto first = std::find_if(rows.begin(), rows.end(), failed);
+  if (first == rows.end()) return ExitStatus::Done;
+  std::string point;
+  for (const auto& [key, value] : plan.values_at(static_cast<std::size_t>(first - rows.begin()))) {
+    point += fmt::format("{} {}={}", point.empty() ? ", at" : "", key, value);
+  }
+  const std::string message =
+      fmt::format("stormglass: {} of {} failed. The first{}: {}\n", grouped(std::count_if(first, rows.end(), failed)),
+                  counted(std::ssize(rows), "point"), point, first->at("error").get<std::string>());
+  std::fputs(message.c_str(), stderr);
+  return ExitStatus::Failed;
+}
+
+class Sweep : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"sweep",
+            "Simulate every combination of some values, on all cores",
+            {"--workload hpccg --vary machine=redstorm,tlcc --vary 'ranks=1..64*2' --format text",
+             "--machine tlcc --workload pingpong --ranks-per-node 1 --vary 'param.bytes=8..1MiB*4'",
+             "--machine cielo --workload cth --ranks 64 --vary 'set.network.link_bandwidth=1GB/s..8GB/s*2'"}};
+  }
+
+  std::vector<Flag> flags() override {
+    std::vector<Flag> all = choice_.flags();
+    all.push_back({"--jobs", "N", "Simulations at a time (default: one on every core)",
+                   [this](const std::string& text) { jobs_ = parse_count(text, kJobLimit); }});
+    Flag format = format_flag({Format::AsCsv, Format::AsJson, Format::AsText}, format_);
+    format.help = "What to print (default: csv, or json for an --output that ends in .json)";
+    format.take = [this, take = format.take](const std::string& text) {
+      format_given_ = true;
+      take(text);
+    };
+    all.push_back(format);
+    all.push_back(
+        text_flag("-o,--output", "FILE", "Write the rows here, and each result to FILE.journal as it ends", path_));
+    all.push_back(switch_flag("--resume", "Run only the points that the journal of --output lacks", resume_));
+    all.push_back(report_.flag());
+    all.push_back(switch_flag("--list", "Check everything and print each simulation's flags as JSON; run none", list_));
+    all.push_back(text_flag("--from", "FILE", "Take the results from this JSON list, in the order of --list", from_));
+    return all;
+  }
+
+  ExitStatus run() override {
+    refuse_conflicts();
+    const sweep::Plan plan = choice_.plan();
+    print_warnings(plan.warnings);
+    if (list_) {
+      print_line(json_text(list_json(plan)));
+      return ExitStatus::Done;
+    }
+    if (!format_given_ && lower_case(path_).ends_with(".json")) format_ = Format::AsJson;
+    SweepOutput output(plan, path_, format_);
+    report_.prepare();
+    std::vector<Attempt> attempts(plan.requests.size());
+    if (from_.empty()) {
+      output.open_journal(resume_, attempts);
+      simulate_rest(plan, jobs_, attempts, output);
+    } else {
+      require_distinct(path_, from_);
+      attempts = read_attempts(plan, from_);
+    }
+    const Json rows = sweep::rows_json(plan, attempts);
+    print_warnings(distinct_warnings(attempts));
+    output.finish(rows);
+    const ExitStatus status = tell_failures(plan, rows);
+    report_.write("sweep", rows);
+    return status;
+  }
+
+ private:
+  void refuse_conflicts() const {
+    if (list_ && (resume_ || !from_.empty() || !path_.empty() || report_.wanted())) {
+      throw InputError("--list", "only prints", "leave out --output, --resume, --from and --report");
+    }
+    if (resume_ && !from_.empty())
+      throw InputError("--resume", "cannot be combined with --from", "keep one of the two");
+  }
+
+  SweepChoice choice_;
+  Report report_;
+  Format format_{};
+  bool format_given_ = false;
+  int jobs_ = 0;
+  std::string path_;
+  std::string from_;
+  bool resume_ = false;
+  bool list_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> sweep_command() { return std::make_unique<Sweep>(); }
+
+}  // namespace stormglass

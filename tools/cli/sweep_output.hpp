@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/text/output_file.hpp"
+#include "sim/sweep/journal.hpp"
+#include "tools/cli/flags.hpp"
+
+namespace stormglass {
+
+/// Where a sweep's rows go: standard output if `path` is empty. The plan must outlive it.
+class SweepOutput {
+ public:
+  /// Refuses a path that cannot be written, or that is an input.
+  SweepOutput(const sweep::Plan& plan, std::string path, Format format);
+
+  /// From now on a file's results survive a kill. To resume, it fills in the `attempts` that are known.
+  void open_journal(bool resume, std::vector<Attempt>& attempts);
+  void record(std::size_t index, const Attempt& attempt);
+  /// Puts the rows that have ended in the file, unless that would replace an earlier output or slow the sweep.
+  void show_so_far(const std::vector<Attempt>& attempts);
+  void finish(const Json& rows);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void write(const Json& rows);
+
+  const sweep::Plan& plan_;
+  std::string path_;
+  Format format_;
+  std::optional<OutputFile> device_;  ///< or a pipe, which is opened once and has no journal
+  std::optional<sweep::Journal> journal_;
+  bool behind_ = false;
+  Clock::time_point next_write_;
+};
+
+}  // namespace stormglass

@@ -1,0 +1,111 @@
+#include "tools/cli/sweep_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/error.hpp"
+#include "sim/sweep/check.hpp"
+#include "tools/cli/flags.hpp"
+#include "tools/cli/output.hpp"
+
+namespace stormglass {
+namespace {
+
+std::string key_below(const std::string& key) { return key.substr(key.find('.') + 1); }
+
+/// Sets one varied key of `request`, whose `flags` they are.
+void apply_value(Request& request, const std::vector<Flag>& flags, const Assignment& varied) {
+  if (varied.key.find('.') != std::string::npos) {
+    std::vector<Assignment>& list = varied.key.starts_with("set.") ? request.settings : request.params;
+    const std::string key = key_below(varied.key);
+    std::erase_if(list, [&](const Assignment& fixed) { return fixed.key == key; });
+    list.push_back({key, varied.value});
+    return;
+  }
+  try {
+    std::ranges::find(flags, "--" + varied.key, &Flag::name)->take(varied.value);
+  } catch (const ValueError& error) {
+    throw error.at("--vary " + varied.key);
+  }
+}
+
+}  // namespace
+
+int parse_count(const std::string& text, int most) {
+  const double value = to_number(trimmed(text)).value_or(0);
+  if (value < 1 || value > most || value != std::floor(value)) {
+    throw ValueError(quoted_text(text) + " is out of range", fmt::format("give a whole number from 1 to {}", most));
+  }
+  return static_cast<int>(value);
+}
+
+std::vector<Flag> SweepChoice::flags() {
+  std::vector<Flag> all = request_flags(base_);
+  for (Flag& flag : all) {
+    flag.take = [this, name = flag.name, take = flag.take](const std::string& text) {
+      given_.insert(name);
+      take(text);
+    };
+  }
+  all.push_back({"--vary", "KEY=V1,V2,...",
+                 "Values and ranges (1..10, 0..100+10, 64..8192*2) of machine, workload, trace, ranks, ranks-per-node, "
+                 "placement, seed, compute-scale, param.KEY or set.PATH; may be repeated",
+                 [this](const std::string& text) { axes_.push_back(sweep::parse_axis(text)); }, true});
+  all.push_back({"--repeat", "N", "Run N seeds of each point, and add the median and the range of the time",
+                 [this](const std::string& text) { repeats_ = parse_count(text, sweep::kRunLimit); }});
+  all.push_back({"--scaling", "weak|strong", "How to work out speed-up and efficiency (default: as the skeleton says)",
+                 [this](const std::string& text) {
+                   scaling_ = text;
+                   if (text == "weak" || text == "strong") return;
+                   throw ValueError(quoted_text(text) + " is not a choice here", suggest(text, {"weak", "strong"}));
+                 }});
+  return all;
+}
+
+sweep::Plan SweepChoice::plan() const {
+  if (axes_.empty() && !repeats_) throw InputError("--vary", "is missing", "give one, such as --vary ranks=1..64*2");
+  sweep::Plan plan{.axes = axes_, .repeats = repeats_};
+  for (const sweep::Axis& axis : axes_) {
+    if (std::ranges::count(axes_, axis.key, &sweep::Axis::key) > 1) {
+      throw InputError("--vary " + axis.key, "is given twice", "put all its values in one list");
+    }
+    if (fixes(axis.key)) plan.warnings.push_back(fmt::format("{} is varied, so its fixed value is not used", axis.key));
+  }
+
+  Request request;
+  const std::vector<Flag> flags = request_flags(request);
+  for (std::size_t point = 0, points = count_points(); point < points; ++point) {
+    request = base_;
+    for (const Assignment& varied : plan.values_at(point)) apply_value(request, flags, varied);
+    require_complete(request);
+    for (std::size_t i = 0; i < plan.runs_per_point(); ++i, ++request.seed) plan.requests.push_back(request);
+  }
+  sweep::check_and_settle(plan);
+  if (!scaling_.empty()) {
+    if (!plan.varies("ranks")) plan.warnings.emplace_back("--scaling does nothing, since ranks do not vary");
+    for (const Request& run : plan.requests) plan.scaling[run.workload] = scaling_;
+  }
+  return plan;
+}
+
+std::size_t SweepChoice::count_points() const {
+  double points = 1;
+  for (const sweep::Axis& axis : axes_) points *= static_cast<double>(axis.values.size());
+  if (const double runs = points * repeats_.value_or(1); runs > sweep::kRunLimit) {
+    throw InputError(
+        "--vary",
+        fmt::format("makes {} simulations, and the limit is {}", plain_number(runs), grouped(sweep::kRunLimit)),
+        "use fewer values, or split the sweep");
+  }
+  return static_cast<std::size_t>(points);
+}
+
+bool SweepChoice::fixes(const std::string& key) const {
+  if (key.find('.') == std::string::npos) return given_.contains("--" + key);
+  return std::ranges::count(key.starts_with("set.") ? base_.settings : base_.params, key_below(key), &Assignment::key) >
+         0;
+}
+
+}  // namespace stormglass
