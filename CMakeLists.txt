@@ -53,6 +53,7 @@ add_dependencies(stormglass stormglass_smpi)
 
 include(tools/cmake/record.cmake)
 include(tools/cmake/live.cmake)
+include(tools/cmake/python.cmake)
 
 if(STORMGLASS_TESTS)
   enable_testing()

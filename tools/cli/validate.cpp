@@ -12,6 +12,7 @@
 #include "tools/cli/flags.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/progress.hpp"
+#include "tools/cli/report.hpp"
 
 namespace stormglass {
 namespace {
@@ -62,6 +63,22 @@ std::string error_text(std::optional<double> error) {
   return std::abs(*error) < 0.0005 ? "0.0%" : fmt::format("{:+.1f}%", 100 * *error);
 }
 
+std::string published_text(const Figure& figure) {
+  return fmt::format("{}{}", kRelationSigns.at(static_cast<std::size_t>(figure.relation)),
+                     amount(figure.published, figure.dimension));
+}
+
+/// The JSON's numbers have no units, which a page's reader needs.
+Json report_json(const std::vector<Comparison>& comparisons) {
+  Json list = comparisons_json(comparisons);
+  for (std::size_t i = 0; i < comparisons.size(); ++i) {
+    list[i]["published_text"] = published_text(comparisons[i].figure);
+    list[i]["simulated_text"] = amount(comparisons[i].simulated, comparisons[i].figure.dimension);
+    list[i]["warnings"] = comparisons[i].warnings;
+  }
+  return list;
+}
+
 /// The table of figures, and below it the cause of each known miss, once.
 std::string figures_text(const std::vector<Comparison>& comparisons) {
   Table table("<<<>>><");
@@ -77,9 +94,8 @@ std::string figures_text(const std::vector<Comparison>& comparisons) {
                              std::ranges::find(causes, cause) - causes.begin() + 1);
     }
     table.add({figure.machine, figure.name, std::string(kRoleNames.at(static_cast<std::size_t>(figure.role))),
-               fmt::format("{}{}", kRelationSigns.at(static_cast<std::size_t>(figure.relation)),
-                           amount(figure.published, figure.dimension)),
-               amount(comparison.simulated, figure.dimension), error_text(comparison.error), verdict});
+               published_text(figure), amount(comparison.simulated, figure.dimension), error_text(comparison.error),
+               verdict});
   }
   std::string text = table.text() + (causes.empty() ? "" : "\n");
   for (std::size_t i = 0; i < causes.size(); ++i) {
@@ -118,20 +134,21 @@ class Validate : public Command {
   [[nodiscard]] Help help() const override {
     return {"validate",
             "Compare simulations with published measurements, or with your own",
-            {"", "--machine tlcc", "--figures my-cluster.json --format json"}};
+            {"", "--machine tlcc --report tlcc.html", "--figures my-cluster.json --format json"}};
   }
 
   std::vector<Flag> flags() override {
     return {text_flag("--machine", "NAME", "Only this machine's figures", machine_),
             text_flag("--figures", "FILE", "Your own figures, in place of those that ship", figures_),
             switch_flag("--all", "Also the figures marked slow, whose runs take minutes", all_),
-            format_flag({Format::AsText, Format::AsJson}, format_)};
+            format_flag({Format::AsText, Format::AsJson}, format_), report_.flag()};
   }
 
   ExitStatus run() override {
     std::vector<Figure> figures = load_figures(figures_);
     if (!machine_.empty()) keep_machine(machine_, figures);
     const std::size_t skipped = all_ ? 0 : std::erase_if(figures, [](const Figure& figure) { return figure.slow; });
+    report_.prepare();
     const std::vector<Comparison> comparisons = compare_all(figures);
     for (const Comparison& comparison : comparisons) print_warnings(comparison.warnings);
     if (format_ == Format::AsJson) {
@@ -140,6 +157,7 @@ class Validate : public Command {
       print(figures_text(comparisons) + '\n' + summary_text(comparisons));
       if (skipped > 0) print_line(fmt::format("\nSlow figures left out: {}. --all runs them too.", skipped));
     }
+    if (report_.wanted()) report_.write("validate", report_json(comparisons));
     const bool failed = std::ranges::count(comparisons, Verdict::Fail, &Comparison::verdict) > 0;
     return failed ? ExitStatus::Failed : ExitStatus::Done;
   }
@@ -149,6 +167,7 @@ class Validate : public Command {
   std::string figures_;
   bool all_ = false;
   Format format_{};
+  Report report_;
 };
 
 }  // namespace

@@ -25,12 +25,12 @@ def parameters_of(result: Result) -> list[Result]:
 
 
 def sensitivity(result: Result) -> Figure:
-    """d ln time / d ln value for each parameter, and what each upgrade that was run saves. It takes `explain`'s result."""
+    """d ln time / d ln value for each parameter of `explain`'s result, and what each upgrade that was run saves."""
     parameters = parameters_of(result)
     if not parameters:
         return style.notice("The time depends on none of the machine's parameters.")
     shown = parameters[:_MOST_BARS]
-    upgrades = _upgrades(result)[:_MOST_BARS]
+    upgrades = upgrades_of(result)[:_MOST_BARS]
     heights = [0.95 + 0.25 * len(rows) for rows in (upgrades, shown) if rows]
     figure = style.new_figure(sum(heights))
     panels = figure.subplots(len(heights), squeeze=False, height_ratios=[height - 0.7 for height in heights])[:, 0]
@@ -40,7 +40,7 @@ def sensitivity(result: Result) -> Figure:
         panels[0].set_xlabel("Time saved (%), from a run with the change")
         style.title(panels[0], "What an upgrade saves")
     slopes = [each["sensitivity"] or 0.0 for each in shown]
-    _bars(panels[-1], shown, slopes, [f"{slope:+.3f}" if abs(slope) >= 0.0005 else "0" for slope in slopes])
+    _bars(panels[-1], shown, slopes, [slope_text(each) for each in shown])
     panels[-1].set_xlabel("d ln time / d ln value (below zero, more of it is faster)")
     note = f" (the top {len(shown)} of {len(parameters)})" if len(shown) < len(parameters) else ""
     style.title(panels[-1], f"What the time depends on{note}")
@@ -52,11 +52,19 @@ def sensitivity(result: Result) -> Figure:
     return figure
 
 
-def _upgrades(result: Result) -> list[Result]:
+def upgrades_of(result: Result) -> list[Result]:
+    """The changes that were run, the best first."""
     explanation = result.get("explanation", {})
     tried = [each for each in explanation.get("upgrades") or parameters_of(result) if each.get("saving") is not None]
-    named = [{**each, "label": f"{each.get('change', '')} {each['label']}".strip()} for each in tried]
+    named = [{**each, "label": f"{each['change']} {each['label']}"} for each in tried]
+    assumed = set(explanation.get("assumed", []))
+    named = [each | {"source": "assumed"} if assumed.intersection(each.get("paths", [])) else each for each in named]
     return sorted(named, key=lambda each: -each["saving"])
+
+
+def slope_text(parameter: Result) -> str:
+    slope = parameter["sensitivity"] or 0
+    return f"{slope:+.3f}" if abs(slope) >= 0.0005 else "0"
 
 
 def _assumed(parameter: Result) -> bool:

@@ -1,6 +1,7 @@
 """What all the pictures share: colours, frames, legends and the handling of users' text."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -103,7 +104,7 @@ def legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
     box = figure.legend(
         [handle for handle, _ in entries],
         [" "] * len(entries),
-        loc="outside lower center",
+        loc="lower center",
         ncols=columns,
         frameon=False,
         fontsize=SMALL,
@@ -111,4 +112,7 @@ def legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
     )
     for text, (_, label) in zip(box.get_texts(), entries, strict=True):
         text.set_text(label)
-    figure.set_figheight(figure.get_figheight() + 0.1 + 0.2 * -(-len(entries) // columns))
+    strip = 0.15 + 0.2 * math.ceil(len(entries) / columns)
+    height = figure.get_figheight() + strip
+    figure.set_figheight(height)
+    figure.set_layout_engine("constrained", rect=(0, strip / height, 1, 1 - strip / height))

@@ -1,0 +1,161 @@
+#include "tools/cli/report.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "models/error.hpp"
+#include "models/text/words.hpp"
+
+namespace stormglass {
+namespace {
+
+namespace fs = std::filesystem;
+
+// `python -m` would look in the user's folder first, where any file could stand in for a module.
+constexpr std::string_view kSetPath = "import sys; sys.path[:] = [sys.argv.pop(1), *filter(None, sys.path)]; ";
+constexpr int kCannotStart = 127;
+
+/// Holds a child's input or output, so that neither process can block on a full pipe.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view text = {}) : descriptor_(memfd_create("report", MFD_CLOEXEC)) {
+    if (descriptor_ < 0 || pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text)) {
+      throw InputError("--report", fmt::format("cannot hand over the data: {}", std::strerror(errno)),
+                       "check the limits on memory and files");
+    }
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::string text() const {
+    std::ostringstream text;
+    text << std::ifstream(fmt::format("/proc/self/fd/{}", descriptor_)).rdbuf();
+    return text.str();
+  }
+
+ private:
+  int descriptor_;
+};
+
+fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+std::string interpreter() {
+  const char* chosen = std::getenv("STORMGLASS_PYTHON");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  const fs::path beside = program_folder() / "venv/bin/python";
+  return access(beside.c_str(), X_OK) == 0 ? beside.string() : "python3";
+}
+
+struct Answer {
+  std::string output;
+  std::string failure;  ///< empty on success
+};
+
+std::string failure_text(int status, const std::string& errors) {
+  if (WIFSIGNALED(status)) return strsignal(WTERMSIG(status));
+  if (WEXITSTATUS(status) == 0) return "";
+  if (WEXITSTATUS(status) == kCannotStart) return "it cannot be started";
+  const std::string_view lines = trimmed(errors);
+  if (lines.empty()) return fmt::format("exit status {}", WEXITSTATUS(status));
+  return std::string(lines.substr(lines.rfind('\n') + 1));
+}
+
+/// Runs Python code with the package that the build put beside the program, or else an installed one.
+Answer run_python(std::string_view code, const std::vector<std::string>& arguments = {}, std::string_view input = {}) {
+  std::vector<std::string> command = {interpreter(), "-c", fmt::format("{}{}", kSetPath, code),
+                                      program_folder() / "python"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+
+  const MemoryFile in(input);
+  const MemoryFile out;
+  const MemoryFile errors;
+  std::signal(SIGCHLD, SIG_DFL);
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(in.descriptor(), STDIN_FILENO);
+    dup2(out.descriptor(), STDOUT_FILENO);
+    dup2(errors.descriptor(), STDERR_FILENO);
+    if (getppid() == parent) execvp(words[0], words.data());
+    _exit(kCannotStart);
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) < 0) return {.failure = std::strerror(errno)};
+  return {out.text(), failure_text(status, errors.text())};
+}
+
+/// The words that the user typed after the program's name.
+std::vector<std::string> typed_words() {
+  std::ifstream line("/proc/self/cmdline");
+  std::vector<std::string> words;
+  std::string word;
+  std::getline(line, word, '\0');
+  while (std::getline(line, word, '\0')) words.push_back(word);
+  return words;
+}
+
+/// Refuses a page that would take the place of a file that another flag names, alone or in a list.
+void require_unshared(const fs::path& page) {
+  const std::vector<std::string> words = typed_words();
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == "--report" || words[i].starts_with("--report=")) continue;
+    require_distinct(page, words[i]);
+    std::istringstream list(words[i].substr(words[i].rfind('=') + 1));
+    for (std::string item; std::getline(list, item, ',');) require_distinct(page, item);
+  }
+}
+
+}  // namespace
+
+Flag Report::flag() {
+  return {"--report", "FILE", "Also write the answer with pictures, as one HTML page", [this](const std::string& path) {
+            if (path.empty()) throw ValueError("needs a file name", "write --report out.html");
+            path_ = path;
+          }};
+}
+
+void Report::prepare() {
+  if (!wanted()) return;
+  require_unshared(path_);
+  file_.emplace(path_);
+  const std::string failure = run_python("import matplotlib, stormglass.report").failure;
+  if (failure.empty()) return;
+  throw InputError("--report",
+                   fmt::format("needs the stormglass Python package and matplotlib, and {} does not have them ({})",
+                               interpreter(), failure),
+                   "run `pip install ./tools/python` in the stormglass checkout, or set STORMGLASS_PYTHON to a Python "
+                   "that has them");
+}
+
+void Report::write(std::string_view command, const Json& data) {
+  if (!wanted()) return;
+  if (!file_) file_.emplace(path_);
+  std::vector<std::string> arguments = typed_words();
+  arguments.emplace(arguments.begin(), command);
+  const Answer page = run_python("from stormglass.report.__main__ import main; main()", arguments, json_text(data, -1));
+  if (!page.failure.empty() || page.output.empty()) {
+    throw InputError(path_, fmt::format("was not written, as {} drew no page ({})", interpreter(), page.failure),
+                     "run `pip install ./tools/python` in the stormglass checkout, to get matching versions");
+  }
+  file_->write(page.output);
+  file_->commit();
+}
+
+}  // namespace stormglass

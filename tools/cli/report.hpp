@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "models/text/output_file.hpp"
+#include "models/text/value.hpp"
+#include "tools/cli/command.hpp"
+
+namespace stormglass {
+
+/// `--report FILE`: a page that the Python package draws from a command's JSON.
+class Report {
+ public:
+  /// It writes into this object.
+  Flag flag();
+  [[nodiscard]] bool wanted() const { return !path_.empty(); }
+
+  /// Call before the work, so that a missing package or a path that cannot be written costs no time.
+  /// It and `write` do nothing unless the report is wanted.
+  void prepare();
+  /// `command` is the one whose `--format json` output `data` is.
+  void write(std::string_view command, const Json& data);
+
+ private:
+  std::string path_;
+  std::optional<OutputFile> file_;
+};
+
+}  // namespace stormglass
