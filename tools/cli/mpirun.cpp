@@ -22,12 +22,6 @@ Json live_json(const Result& result, const std::vector<std::string>& words, int 
   return json;
 }
 
-/// The text of a trace's result says what became of the measured compute time, and so must this.
-std::string summary(Result result) {
-  result.request.trace = result.workload;
-  return result_text(result);
-}
-
 class Mpirun : public Command {
  public:
   [[nodiscard]] Help help() const override {
@@ -68,7 +62,7 @@ class Mpirun : public Command {
     const LiveResult live = run_live(request_, program);
     if (live.result) {
       print_warnings(live.result->outcome.warnings);
-      fmt::print(stderr, "\n{}", summary(*live.result));
+      fmt::print(stderr, "\n{}", result_text(*live.result));
       if (file) {
         file->write(json_text(live_json(*live.result, words_, live.status)) + '\n');
         file->commit();
