@@ -71,8 +71,9 @@ void Timeline::spend(int rank, int phase, Activity activity, Time until) {
     track.cut = true;
     return;
   }
-  if (changes) end_activity(rank);
+  // Perfetto nests slices that start together by length, and then by their order in the file.
   if (phase != track.phase) end_phase(rank);
+  if (changes) end_activity(rank);
   track.phase = phase;
   track.activity = activity;
   track.end = until;
@@ -134,8 +135,8 @@ void Timeline::write_end(const Sent& message, bool sending, Time time) {
 
 void Timeline::conclude(Time end, std::vector<std::string>& warnings) {
   for (int rank = first_; rank <= last_; ++rank) {
-    end_activity(rank);
     end_phase(rank);
+    end_activity(rank);
     const Track& track = tracks_[rank - first_];
     if (!track.cut) write_slice(rank, "activity", "\"idle\"", track.end, end);
   }

@@ -9,7 +9,8 @@ from pytest import approx
 
 RUN = ("run", "--machine", TOY)
 ENGINES = pytest.mark.parametrize("engine", ["smpi", "flow"])
-PHASE = 'so"lve\\ </b> é'
+NAME = 'a"b\\ </b> é'
+PHASE = "solve"
 MIXED = [
     {
         "repeat": 3,
@@ -25,7 +26,7 @@ MIXED = [
 
 @pytest.fixture
 def mixed(tmp_path):
-    return (*RUN, "--workload", skeleton(tmp_path, MIXED), "--ranks", 12)
+    return (*RUN, "--workload", skeleton(tmp_path, MIXED, name=NAME), "--ranks", 12)
 
 
 def events_of(path):
@@ -95,6 +96,7 @@ def test_details_as_text(mixed):
 def test_timeline_agrees_with_the_accounts(mixed, engine, tmp_path):
     path = tmp_path / "time line.json"
     result = as_json(*mixed, "--engine", engine, "--details", "--timeline", path)
+    assert json.loads(path.read_text(encoding="utf-8"))["otherData"]["workload"] == NAME
     events = events_of(path)
     names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     assert sorted(e["args"]["name"] for e in events if e["name"] == "process_name") == ["node 0", "node 1", "node 2"]

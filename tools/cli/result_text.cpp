@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "tools/cli/output.hpp"
@@ -12,6 +13,7 @@ namespace stormglass {
 namespace {
 
 constexpr double kBarWidth = 30;
+constexpr std::size_t kDetailsShown = 5;
 
 std::string duration(double seconds) { return format_quantity(seconds, Dimension::Duration); }
 std::string percent(double share) {
@@ -81,6 +83,22 @@ Table metrics(const NamedNumbers& numbers) {
   return table;
 }
 
+std::string details(const Outcome& outcome) {
+  if (outcome.details.empty()) return "";
+  const Json json = Json::parse(outcome.details);
+  std::vector<Utilization> links;
+  for (const Json& link : json["hottest_links"]) {
+    if (links.size() < kDetailsShown) links.push_back({link["resource"], link["utilization"]});
+  }
+  Table ranks("<<><", "  ");
+  for (std::size_t i = 0; i < std::min(json["slowest_ranks"].size(), kDetailsShown); ++i) {
+    const Json& rank = json["slowest_ranks"][i];
+    ranks.add({"rank " + rank["rank"].dump(), "node " + rank["node"].dump(), "works " + duration(rank["busy_s"]),
+               "ends at " + duration(rank["time_s"])});
+  }
+  return section("Hottest links", busiest(links)) + section("Slowest ranks", ranks);
+}
+
 std::string heading(const Result& result) {
   std::string text =
       fmt::format("{} on {}: {} on {}, {} engine{}\n", result.workload, result.machine, counted(result.ranks, "rank"),
@@ -94,7 +112,7 @@ std::string heading(const Result& result) {
 
 }  // namespace
 
-std::string result_text(const Result& result) {
+std::string result_text(const Result& result, const std::string& lead) {
   const Outcome& outcome = result.outcome;
   Table totals("<<");
   totals.add({"Time", duration(outcome.time_s)});
@@ -106,10 +124,11 @@ std::string result_text(const Result& result) {
     totals.add({"Compute", compute_time_text(result.request, result.measured)});
   }
   for (const std::string& assumption : result.assumptions) totals.add({"Assumes", assumption});
-  return heading(result) + '\n' + totals.text() +
+  return heading(result) + '\n' + totals.text() + lead +
          section("Where the time goes (mean over ranks)", shares(activities(outcome.breakdown_s), outcome.time_s)) +
          section("Phases", shares(phases(result), outcome.time_s)) +
-         section("Busiest resources", busiest(outcome.busiest)) + section("Metrics", metrics(result.metrics));
+         section("Busiest resources", busiest(outcome.busiest)) + details(outcome) +
+         section("Metrics", metrics(result.metrics));
 }
 
 }  // namespace stormglass

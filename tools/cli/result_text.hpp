@@ -6,7 +6,7 @@
 
 namespace stormglass {
 
-/// A result for people to read.
-std::string result_text(const Result& result);
+/// A result for people to read, with `lead` before its tables.
+std::string result_text(const Result& result, const std::string& lead = "");
 
 }  // namespace stormglass

@@ -1,0 +1,89 @@
+#include "sim/explain/explain.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "models/error.hpp"
+#include "sim/simulate.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/explain_text.hpp"
+#include "tools/cli/flags.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/cli/progress.hpp"
+#include "tools/cli/report.hpp"
+
+namespace stormglass {
+namespace {
+
+int parse_jobs(const std::string& text) {
+  constexpr int kJobLimit = 1000;
+  const double value = to_number(trimmed(text)).value_or(0);
+  if (value < 1 || value > kJobLimit || value != std::floor(value)) {
+    throw ValueError(quoted_text(text) + " is not a number of jobs",
+                     fmt::format("give a whole number from 1 to {}", kJobLimit));
+  }
+  return static_cast<int>(value);
+}
+
+class Explain : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"explain",
+            "Say which of a machine's values a run's time depends on",
+            {"--machine tlcc --workload hpccg --ranks 64",
+             "--machine cielo --workload charon --ranks 256 --report why.html",
+             "--machine redstorm --workload pingpong --ranks-per-node 1 --format json"}};
+  }
+
+  std::vector<Flag> flags() override {
+    std::vector<Flag> all = request_flags(request_);
+    all.push_back({"--jobs", "N", "Simulations at a time (default: one on every core)",
+                   [this](const std::string& text) { jobs_ = parse_jobs(text); }});
+    all.push_back(format_flag({Format::AsText, Format::AsJson, Format::AsCsv}, format_));
+    all.push_back(report_.flag());
+    return all;
+  }
+
+  ExitStatus run() override {
+    require_complete(request_);
+    report_.prepare();
+    request_.details = true;
+    const auto [base, explanation] = study();
+    print_warnings(base.outcome.warnings);
+    const Json json = explanation_json(base, explanation);
+    if (format_ == Format::AsJson) {
+      print_line(json_text(json));
+    } else {
+      print(format_ == Format::AsCsv ? explanation_csv(explanation) : explanation_text(base, explanation));
+    }
+    report_.write("explain", json);
+    return ExitStatus::Done;
+  }
+
+ private:
+  [[nodiscard]] std::pair<Result, Explanation> study() const {
+    ProgressLine line;
+    Result base = simulate(request_, [&](const Progress& progress) {
+      if (line.due()) line.show(progress.fraction, "the run as given");
+    });
+    Explanation explanation = explain(base, jobs_, [&](std::string_view round, std::size_t done, std::size_t runs) {
+      if (!line.due()) return;
+      line.show(static_cast<double>(done) / static_cast<double>(runs),
+                fmt::format("{}, {} of {} runs", round, done, runs));
+    });
+    return {std::move(base), std::move(explanation)};
+  }
+
+  Request request_;
+  int jobs_ = 0;
+  Format format_{};
+  Report report_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> explain_command() { return std::make_unique<Explain>(); }
+
+}  // namespace stormglass
