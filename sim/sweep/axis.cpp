@@ -31,10 +31,10 @@ void check_key(const std::string& key) {
   const std::size_t dot = key.find('.');
   const bool dotted = dot != std::string::npos && dot + 1 < key.size();
   if (dotted && (key.starts_with("param.") || key.starts_with("set."))) return;
-  known.push_back("param." + (dotted ? key.substr(dot + 1) : "KEY"));
-  known.push_back("set." + (dotted ? key.substr(dot + 1) : "PATH"));
-  std::string fix = suggest(key, known);
-  if (!fix.ends_with('?') && dotted) fix = fmt::format("for a value of the machine, write set.{}", key);
+  known.insert(known.end(), {"param.KEY", "set.PATH"});
+  const std::string fix =
+      dotted ? fmt::format("start it with set. or param., as in set.{} or param.{}", key, key.substr(dot + 1))
+             : suggest(key, known);
   throw ValueError(quoted_text(key) + " cannot be varied", fix);
 }
 

@@ -73,6 +73,14 @@ class SkeletonFile {
     std::ignore = scope.compile({param.value, "--param " + text_of(param), ""});
   }
 
+  /// Throws for a fault in the params or definitions, as opposed to a broken requirement.
+  [[nodiscard]] bool check_definitions(const SkeletonOptions& options) const {
+    Json lenient = json_;
+    lenient.erase("require");
+    const Origins origins = {{"", source_.name}};
+    return skeleton::settle(Value(lenient, origins), options).scope.ranks() > 0;
+  }
+
   /// Nothing if the run breaks one of the skeleton's requirements.
   [[nodiscard]] std::optional<int> ranks(const SkeletonOptions& options) const {
     const Origins origins = {{"", source_.name}};
@@ -161,7 +169,11 @@ class Checker {
     std::string key = request.trace;
     for (const Assignment& param : request.params) key += '\n' + text_of(param);
     const auto [entry, added] = trace_ranks_.try_emplace(key);
-    if (added) entry->second = load_trace(request.trace, request.params)->info().ranks;
+    try {
+      if (added) entry->second = load_trace(request.trace, request.params)->info().ranks;
+    } catch (const DeadlockError&) {
+      return 0;  // The point will fail with this error.
+    }
     return entry->second;
   }
 
@@ -178,6 +190,7 @@ class Checker {
     }
     SkeletonOptions options = {request.params, request.ranks ? request.ranks : placed, 1, request.seed};
     if (!options.ranks) options.fallback_ranks = request.ranks_per_node ? *request.ranks_per_node : node_cores(request);
+    workloads_.examine({"definitions " + request.workload}, [&] { return file.check_definitions(options); });
     workloads_.examine(names, [&] { return file.ranks(options) && load_skeleton(file.source(), options); });
     return options.ranks ? *options.ranks : file.ranks(options).value_or(0);
   }

@@ -22,7 +22,7 @@ Json Plan::point_json(std::size_t point) const {
   Json json = Json::object();
   for (const auto& [key, text] : values_at(point)) {
     if (const std::optional<double> number = to_number(text)) {
-      // JSON's own reading keeps every digit of a seed, and its writing of the rest tells 1e3 from 0.5.
+      // Reading it as JSON keeps every digit of a seed; other spellings, such as 1e3 and .5, are written anew first.
       const Json typed = Json::parse(text, nullptr, false);
       json[key] = typed.is_number_integer() ? typed : Json::parse(fmt::format("{}", *number));
     } else {
