@@ -114,7 +114,8 @@ class Command:
         except ValueError:
             raise InputError(f"{name}: holds a NaN or an infinity; give finite numbers") from None
         (self.folder / file).write_text(text)
-        typed = f"./{file}" if is_builtin(flag, file) else file
+        # A sweep would print a varied "007" as 7.
+        typed = f"./{file}" if is_builtin(flag, file) or re.fullmatch(r"[\d.e+-]+", file, re.IGNORECASE) else file
         if typed != name:
             self.labels[typed] = name
         self._named[flag, name] = typed

@@ -1,5 +1,6 @@
 """A sweep's CSV as a DataFrame."""
 
+import csv
 import io
 import re
 from collections.abc import Collection
@@ -10,33 +11,33 @@ import pandas as pd
 TEXT = ("machine", "workload", "trace", "engine", "placement", "scaling", "error")
 COUNTS = ("ranks", "ranks-per-node", "nodes", "seed", "messages", "repeats")
 
+NUMBER = re.compile(r"-?\d+(\.\d*)?(e[+-]?\d+)?")
+WHOLE = re.compile(r"-?\d{1,18}")
 # The apostrophe that the program puts before text which a spreadsheet would run.
 ESCAPE = re.compile(r"^'(?=\s*[=+@-]|[\t\r])")
 
 
-def read_table(csv: str, varied: Collection[str], typed: Collection[str]) -> pd.DataFrame:
+def _column(name: str, cells: list[str], is_input: bool) -> "pd.Series[Any]":
+    """Typed by its name, since a machine may be called NA, and a time be zero in every row."""
+    given = [cell for cell in cells if cell]
+    full = len(given) == len(cells)
+    if name in TEXT or not all(map(NUMBER.fullmatch, given)):
+        if name not in TEXT and full and {*given} <= {"true", "false"}:
+            return pd.Series([cell == "true" for cell in cells])
+        return pd.Series(cells, dtype=str).mask([not cell for cell in cells])
+    if name in COUNTS and all(map(str.isdigit, given)):
+        kind = "Int64" if all(int(cell) < 2**63 for cell in given) else "UInt64"
+        return pd.Series([int(cell) if cell else None for cell in cells], dtype=kind.lower() if full else kind)
+    if is_input and full and all(map(WHOLE.fullmatch, given)):
+        return pd.Series([int(cell) for cell in cells])
+    return pd.Series([float(cell or "nan") for cell in cells])
+
+
+def read_table(text: str, varied: Collection[str], typed: Collection[str]) -> pd.DataFrame:
     """`typed` is text that the user gave: an apostrophe in it is theirs."""
-
-    def unescaped(text: str) -> str:
-        return text if text in typed else ESCAPE.sub("", text)
-
-    types: dict[str, Any] = {**dict.fromkeys(TEXT, str), **dict.fromkeys(COUNTS, "Int64"), "seed": "UInt64"}
-    table = pd.read_csv(
-        io.StringIO(csv),
-        dtype=types,
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-        low_memory=False,
-    ).rename(columns=unescaped)
-    for name in table.columns:
-        column = table[name]
-        if name in COUNTS:
-            if not column.hasnans:
-                table[name] = column.astype("int64" if column.max() < 2**63 else "uint64")
-        elif not pd.api.types.is_numeric_dtype(column):
-            table[name] = column.map(unescaped, na_action="ignore").astype(column.dtype)
-        elif name not in varied and not name.startswith("param."):
-            # A time that is zero in every row is still a float.
-            table[name] = column.astype(float)
-    return table
+    rows = csv.reader(io.StringIO(text, newline=""))
+    columns = {}
+    for column in zip(*rows, strict=True):
+        name, *cells = (ESCAPE.sub("", cell) if cell[:1] == "'" and cell not in typed else cell for cell in column)
+        columns[name] = _column(name, cells, name in varied or name.startswith("param."))
+    return pd.DataFrame(columns)

@@ -1,0 +1,34 @@
+"""Watches the simulations that a test has started."""
+
+import time
+from contextlib import suppress
+
+import psutil
+
+#: Takes hours, so it ends only when it is stopped.
+ENDLESS = {"format": 1, "name": "endless", "steps": [{"repeat": 1e9, "steps": [{"allreduce": {"bytes": 8}}]}]}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def simulations(pid, word="--ranks"):
+    """The stormglass processes below `pid` that have `word` among their arguments."""
+    found = []
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if child.name() == "stormglass" and word in child.cmdline():
+                found.append(child)
+    return found
+
+
+def ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,141 @@
+"""Sweeps on a real Dask cluster of processes, on loopback."""
+
+import os
+import shutil
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import stormglass
+from cli import PROGRAM, TOY, output, write_json
+from distributed import Client, LocalCluster
+from processes import ENDLESS, ended, simulations, wait_for
+from stormglass import _cluster
+
+pytestmark = pytest.mark.filterwarnings("ignore::stormglass.StormglassWarning")
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=str(tmp_path_factory.mktemp("workers")),
+            env={"STORMGLASS": str(PROGRAM)},
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        patch.setenv("STORMGLASS", str(PROGRAM))
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def _in_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+
+@pytest.fixture
+def give_workers(client, folder):
+    """Replaces the workers' program by a shell script."""
+
+    def use(path):
+        client.run(lambda: os.environ.update(STORMGLASS=str(path)))
+
+    def give(script):
+        path = folder / "script"
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        use(path)
+
+    client.wait_for_workers(2)
+    yield give
+    use(PROGRAM)
+
+
+def test_workers_need_none_of_the_files(client, folder, monkeypatch):
+    shutil.copy(TOY, "base.json")
+    write_json(Path("my machine.json"), {"extends": str(folder / "base.json"), "mpi": {"latency": "9us"}})
+    steps = [{"compute": {"seconds": "random()"}}, {"if": "ranks == 3", "recv": {"from": 0}}]
+    write_json(Path("app.json"), {"format": 1, "scaling": "weak", "steps": steps})
+    Path("seats.txt").write_text("0\n3\n1\n2\n")
+    machines = ["my machine.json", {"name": "=dict", "extends": "base.json"}, "xd1"]
+    flags = {"workload": "app.json", "placement": "seats.txt", "repeat": 2, "engine": "flow"}
+    flags["vary"] = {"machine": machines, "ranks": [2, 3, 4, 5]}
+    local = stormglass.sweep(**flags)
+    assert list(local["error"].isna()) == [True, False, True, False] * 3
+
+    def gather_with_files_hidden(*args, gather=_cluster._gather):
+        hidden = folder.rename(folder.with_name("hidden"))
+        try:
+            return gather(*args)
+        finally:
+            hidden.rename(folder)
+
+    monkeypatch.setattr(_cluster, "_gather", gather_with_files_hidden)
+    pd.testing.assert_frame_equal(stormglass.sweep(**flags, client=client), local, check_exact=True)
+
+
+def test_traces_are_read_where_they_are(client):
+    output("trace", "--workload", "pingpong", "--output", "a.trace")
+    flags = {"trace": "a.trace", "vary": {"machine": ["xd1", "tlcc"]}}
+    pd.testing.assert_frame_equal(stormglass.sweep(**flags, client=client), stormglass.sweep(**flags))
+    with pytest.raises(stormglass.InputError, match="file system that they share"):
+        _cluster.simulate_all(client, [["--machine", "xd1", "--trace", "elsewhere.trace"]], None)
+
+
+def test_another_version_or_none_is_an_error(client, give_workers):
+    give_workers("echo stormglass 0.0.1")
+    with pytest.raises(stormglass.ProgramError, match=r"worker .* has stormglass 0\.0\.1"):
+        stormglass.sweep("xd1", "stream", vary={"ranks": [1, 2]}, client=client)
+    Path("script").unlink()
+    with pytest.raises(stormglass.ProgramError, match=r"worker .* is not a program"):
+        stormglass.sweep("xd1", "stream", vary={"ranks": [1, 2]}, client=client)
+
+
+@pytest.mark.parametrize("flags", [{"output": "out.csv"}, {"resume": True}, {"jobs": 2}])
+def test_what_only_works_locally_is_refused(client, flags):
+    with pytest.raises(stormglass.InputError, match="cannot be combined"):
+        stormglass.sweep("xd1", "stream", vary={"ranks": [1]}, client=client, **flags)
+
+
+def test_ctrl_c_stops_the_workers_simulations(client):
+    def interrupt():
+        running = wait_for(lambda: simulations(os.getpid(), "run"))
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+        return running
+
+    signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            stormglass.sweep("xd1", ENDLESS, ranks=2, vary={"seed": range(6)}, client=client)
+    wait_for(lambda: all(map(ended, running.result())) and not any(client.processing().values()))
+    assert not simulations(os.getpid(), "run")
+
+
+def test_a_killed_worker_loses_and_doubles_nothing(client, give_workers, folder):
+    # The first try at seed 5 never ends, so the kill is sure to come in mid-sweep.
+    write_json(Path("endless.json"), ENDLESS)
+    give_workers(
+        f"""case "$* " in *"--seed 5 "*)
+              mkdir "{folder}/once" && exec "{PROGRAM}" run --machine xd1 --workload "{folder}/endless.json" --exact
+            esac
+            exec "{PROGRAM}" "$@" """
+    )
+    flags = {"ranks": 8, "vary": {"seed": range(12)}, "engine": "flow"}
+    with ThreadPoolExecutor() as pool:
+        table = pool.submit(stormglass.sweep, "xd1", "halo3d", **flags, client=client)
+        workers = client.run(os.getpid).values()
+        worker, doomed = wait_for(lambda: [(pid, run) for pid in workers for run in simulations(pid, "--exact")])[0]
+        os.kill(worker, signal.SIGKILL)
+    pd.testing.assert_frame_equal(table.result(), stormglass.sweep("xd1", "halo3d", **flags), check_exact=True)
+    assert table.result()["time_s"].nunique() == 12
+    wait_for(lambda: ended(doomed))
