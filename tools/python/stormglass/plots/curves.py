@@ -246,15 +246,17 @@ class _Curves:
         if not failures:
             return
         lines = min(len(failures), len(style.SERIES))
-        top = axes.transScale.inverted().transform(axes.transLimits.inverted().transform((0, 1.04 + 0.06 * lines)))[1]
-        axes.set_ylim(top=top)
+        strip = 0.03 + 0.045 * lines  # of the height
+        low, high = axes.get_ylim()
+        ticks = [tick for tick in axes.get_yticks() if low <= tick <= high and self.done]
+        top = low * (high / low) ** (1 / (1 - strip)) if axes.get_yscale() == "log" else high / (1 - strip)
+        axes.axhspan(high, top, color="#F0F0F0", linewidth=0)
+        axes.set(yticks=ticks, ylim=(low, top))
         for i, members in enumerate(failures.values()):
             xs = evenly(sorted({self.places[point.keys[self.roles.x]] for point in members}), 200)
             look = self.looks.get(members[0].at(self.roles.color + self.roles.dash), {"color": style.INK})
-            heights = [0.97 - 0.042 * (i % lines)] * len(xs)
+            heights = [0.9625 - 0.045 * (i % lines)] * len(xs)
             axes.plot(xs, heights, color=look["color"], transform=axes.get_xaxis_transform(), **_FAILED)
-        if not self.done:
-            axes.set_yticks([])
 
     def _x_axis(self, axes: Axes) -> None:
         """Ticks stand at values that were run, as many as have room."""

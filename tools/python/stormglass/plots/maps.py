@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm, Normalize
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, StrMethodFormatter
 
@@ -14,7 +14,7 @@ from . import style
 from .style import Result, literal
 
 # Dark is heavy, and even the lightest colour differs from the grey of no traffic.
-_COLORS = colormaps["viridis_r"].with_extremes(bad="#F2F2F2")
+_COLORS = ListedColormap(colormaps["YlOrRd"](np.linspace(0.14, 1, 256))).with_extremes(bad="#F0F0F0")
 
 
 def details_of(result: Result, part: str) -> Any:  # noqa: ANN401

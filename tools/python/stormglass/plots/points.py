@@ -53,7 +53,7 @@ def read_points(table: Table) -> list[Point]:
     else:
         indexed = table.reset_index(drop=not any(table.index.names))
         records = indexed.astype(object).where(indexed.notna(), None).to_dict("records")
-    rows = [{key: value for key, value in record.items() if value is not None} for record in records]
+    rows = [{str(key): value for key, value in record.items() if value is not None} for record in records]
     if not rows:
         raise ValueError("the sweep has no points")
     if "point" in rows[0]:
@@ -66,7 +66,7 @@ def _independent_columns(rows: Sequence[Result]) -> list[str]:
     """A table does not say what was varied, but those columns come first, and none follows from the ones before."""
     keys: list[str] = []
     for column in dict.fromkeys(column for row in rows for column in row):
-        if column in _PLAIN_KEYS or str(column).startswith(("param.", "set.")):
+        if column in _PLAIN_KEYS or column.startswith(("param.", "set.")):
             cells = {(tuple(row.get(key) for key in keys), row[column]) for row in rows if column in row}
             if len(cells) > len({before for before, _ in cells}):
                 keys.append(column)

@@ -98,7 +98,7 @@ def legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
     if not entries:
         return
     room = figure.get_figwidth() - 0.3
-    widths = [0.65 + 0.072 * len(label) for _, label in entries]
+    widths = [0.5 + 0.068 * len(label) for _, label in entries]
     columns = len(entries) if sum(widths) <= room else max(1, int(room / max(widths)))
     # Labels are set afterwards because matplotlib drops those that start with an underscore.
     box = figure.legend(
@@ -108,7 +108,9 @@ def legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
         ncols=columns,
         frameon=False,
         fontsize=SMALL,
-        columnspacing=1.4,
+        columnspacing=1.2,
+        handlelength=1.8,
+        handletextpad=0.5,
     )
     for text, (_, label) in zip(box.get_texts(), entries, strict=True):
         text.set_text(label)

@@ -63,7 +63,7 @@ class Page:
 
     def table(
         self,
-        columns: Mapping[str, str],
+        columns: Mapping[str, str] | Sequence[tuple[str, str]],
         rows: Sequence[Sequence[object]],
         *,
         bad: Container[int] = (),
@@ -72,7 +72,8 @@ class Page:
         """`columns` gives each heading its alignment, < or >. A long table, or a `folded` one, starts shut."""
         if not rows:
             return
-        kinds = [' class="n"' if side == ">" else "" for side in columns.values()]
+        headings, sides = zip(*(columns.items() if isinstance(columns, Mapping) else columns), strict=True)
+        kinds = [' class="n"' if side == ">" else "" for side in sides]
         marks = {True: ' class="bad"', False: ""}
 
         def line(tag: str, cells: Iterable[object], marked: bool) -> str:
@@ -80,7 +81,7 @@ class Page:
             return f"<tr{marks[marked]}>{inner}</tr>\n"
 
         body = "".join(line("td", row, index in bad) for index, row in enumerate(rows[:_MOST_ROWS]))
-        html = f'<div class="scroll"><table><thead>{line("th", columns, False)}</thead>{body}</table></div>'
+        html = f'<div class="scroll"><table><thead>{line("th", headings, False)}</thead>{body}</table></div>'
         if len(rows) > _MOST_ROWS:
             folded = f"The first {_MOST_ROWS:,} of {len(rows):,} rows; the command prints them all"
         if folded or len(rows) > _MOST_OPEN_ROWS:

@@ -7,6 +7,7 @@ from ..plots.style import Result, activity_name
 from ..plots.units import counted, number, percent, quantity
 from .page import Page
 
+_MOST_NAMED = 5
 _SPENT = {
     "compute": "computing",
     "memory": "waiting for memory",
@@ -86,7 +87,7 @@ def add_sections(page: Page, result: Result) -> None:
 
 
 def _loads(resources: list[Result]) -> list[tuple[str, str]]:
-    return [(each["resource"], percent(each["utilization"])) for each in resources]
+    return [(each["resource"], percent(each["utilization"])) for each in resources[:_MOST_NAMED]]
 
 
 def _add_ranks(page: Page, result: Result) -> None:
@@ -102,7 +103,7 @@ def _add_ranks(page: Page, result: Result) -> None:
                 quantity(rank["time_s"]),
                 activity_name(largest_part(rank["breakdown_s"])),
             )
-            for rank in result["details"].get("slowest_ranks", [])
+            for rank in result["details"].get("slowest_ranks", [])[:_MOST_NAMED]
         ],
     )
 

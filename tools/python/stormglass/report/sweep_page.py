@@ -1,16 +1,18 @@
 """The page of a sweep."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from .. import plots
 from ..plots.curves import assign_roles
-from ..plots.points import Point, grouped, key_name, read_points, value_text, values_of, varied_keys
+from ..plots.points import Point, grouped, read_points, value_text, values_of, varied_keys
 from ..plots.style import Result, activity_name
 from ..plots.units import counted, number, percent, quantity
 from . import run_page
 from .page import Page
 
 _MOST_FINDINGS = 12
+_MOST_METRICS = 3
 
 
 def page(rows: Sequence[Result]) -> Page:
@@ -55,8 +57,12 @@ def _findings(points: Sequence[Point]) -> list[str]:
         return [f"{done[0].row['workload']} on {done[0].row['machine']} takes {_course(curves[0])}"]
     # Curves are compared where the most of them have a point, and there at the largest size.
     size = max(grouped(done, ["ranks"]).values(), key=lambda same: (len(same), same[0].keys["ranks"]))
-    lines = [f"{curve[0].label(others)}: {_course(curve)}." for curve in curves]
+    lines = [f"{_name(curve[0], others)}: {_course(curve)}." for curve in curves]
     return [f"At {size[0].label(['ranks'])}, {_comparison(size, others, opens=False)}", *lines]
+
+
+def _name(point: Point, keys: Sequence[str]) -> str:
+    return point.label(keys[:1]) + (f" ({point.label(keys[1:])})" if keys[1:] else "")
 
 
 def _course(curve: Sequence[Point]) -> str:
@@ -73,11 +79,9 @@ def _comparison(points: Sequence[Point], keys: Sequence[str], *, opens: bool = T
     best, worst = min(points, key=lambda point: point.time), max(points, key=lambda point: point.time)
     if worst.time <= 1.001 * best.time:
         return f"{'The' if opens else 'the'} time is {quantity(best.time)} at every point that ran"
-    # Different workloads do different work, so the shortest is not the best.
-    most = "shortest" if "workload" in keys else "fastest"
-    return (
-        f"{best.label(keys)} is {most} at {quantity(best.time)}, against {quantity(worst.time)} for {worst.label(keys)}"
-    )
+    # Points that do different work have no winner.
+    most = "shortest" if any(key == "workload" or key.startswith("param.") for key in keys) else "fastest"
+    return f"{_name(best, keys)} is {most} at {quantity(best.time)}, against {quantity(worst.time)} for {_name(worst, keys)}"
 
 
 def _add_points(page: Page, points: Sequence[Point], keys: Sequence[str]) -> None:
@@ -91,15 +95,20 @@ def _add_points(page: Page, points: Sequence[Point], keys: Sequence[str]) -> Non
     for heading, key, text in (("Speed-up", "speedup", number), ("Efficiency", "efficiency", percent)):
         if any(key in point.row for point in points):
             cells[heading] = optional(key, text)
+    for name in list(points[0].row.get("metrics", {}))[:_MOST_METRICS]:
+        cells.setdefault(name, partial(_metric, name))
     cells["Nodes"] = optional("nodes", value_text)
-    sides = {key_name(key): "<" if isinstance(points[0].keys[key], str) else ">" for key in keys}
-    if len(sides) < len(keys) or sides.keys() & cells.keys():
-        sides = dict.fromkeys(keys, "<")
+    columns = [(key, "<" if isinstance(points[0].keys[key], str) else ">") for key in keys]
     rows = [
         [*map(value_text, point.at(keys)), *(cell(point) for cell in cells.values()), _largest(point)]
         for point in points
     ]
-    page.table({**sides, **dict.fromkeys(cells, ">"), "Largest part": "<"}, rows)
+    page.table([*columns, *((heading, ">") for heading in cells), ("Largest part", "<")], rows)
+
+
+def _metric(name: str, point: Point) -> str:
+    value = point.row.get("metrics", {}).get(name)
+    return "" if value is None else number(value)
 
 
 def _largest(point: Point) -> str:
