@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 
 import pytest
 from cli import PINGPONG, TOY, as_json, assert_refused, call, output, skeleton
-from pytest import approx
 
 RUN = ("run", "--machine", TOY)
 ENGINES = pytest.mark.parametrize("engine", ["smpi", "flow"])
@@ -44,8 +43,8 @@ def test_details_add_up_and_change_nothing(mixed, engine):
     details = result.pop("details")
     assert result == as_json(*mixed, "--engine", engine)
     for part, ranks in details["ranks"]["breakdown_s"].items():
-        assert sum(ranks) / 12 == approx(result["breakdown_s"][part])
-    assert details["ranks"]["breakdown_s"]["compute"] == approx([3e-4 * (1 + rank) for rank in range(12)])
+        assert sum(ranks) / 12 == pytest.approx(result["breakdown_s"][part])
+    assert details["ranks"]["breakdown_s"]["compute"] == pytest.approx([3e-4 * (1 + rank) for rank in range(12)])
     assert [(each["rank"], each["node"]) for each in details["slowest_ranks"][:2]] == [(11, 2), (10, 2)]
     assert sum(map(sum, details["matrix"]["bytes"])) == result["bytes"]
     assert sum(map(sum, details["matrix"]["messages"])) == result["messages"]
@@ -58,7 +57,7 @@ def pingpong_with(peer, *more):
 
 def test_torus_views_show_the_route():
     result = pingpong_with(5)
-    load = approx(1e6 / 2e9 / result["time_s"])
+    load = pytest.approx(1e6 / 2e9 / result["time_s"])
     x, y, nics = result["details"]["network"]["views"]
     # Out: (0,0)->(1,0)->(1,1). Back: (1,1)->(0,1)->(0,0). A link is drawn where it starts.
     assert (x["title"], x["utilization"]) == ("x links, most over z", [[load, None], [None, load]])
@@ -69,7 +68,7 @@ def test_torus_views_show_the_route():
 
 def test_fat_tree_has_a_view_for_each_direction():
     result = pingpong_with(5, "--set", 'network.topology={"kind": "fat-tree", "down": [4, 4], "up": [2]}')
-    load = approx(1e6 / 2e9 / result["time_s"])
+    load = pytest.approx(1e6 / 2e9 / result["time_s"])
     up, down, _ = result["details"]["network"]["views"]
     assert (up["title"], up["utilization"]) == ("level 1 links, up", [[None, load], [load, None]])
     assert (down["title"], down["utilization"]) == ("level 1 links, down", [[load, None], [None, load]])
@@ -107,10 +106,10 @@ def test_timeline_agrees_with_the_accounts(mixed, engine, tmp_path):
     for rank in range(12):
         activities = slices[f"rank {rank}", "activity"]
         starts, ends = zip(*map(span, activities), strict=True)
-        assert (*starts, approx(result["time_s"] * 1e9, abs=1)) == (0, *ends)
+        assert (*starts, pytest.approx(result["time_s"] * 1e9, abs=1)) == (0, *ends)
         for part, seconds in result["details"]["ranks"]["breakdown_s"].items():
             drawn = sum(e["dur"] for e in activities if e["name"] == part) / 1e6
-            assert drawn == approx(seconds[rank], abs=1e-8)
+            assert drawn == pytest.approx(seconds[rank], abs=1e-8)
         phases = slices[f"rank {rank}", "phase"]
         assert [e["name"] for e in phases] == [PHASE] * 3
         assert all(span(e)[0] in starts and span(e)[1] in ends for e in phases)

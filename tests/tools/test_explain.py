@@ -5,7 +5,6 @@ import json
 
 import pytest
 from cli import PINGPONG, TOY, as_json, assert_refused, output, skeleton, write_json
-from pytest import approx
 
 STREAM = ("--workload", "stream", "--ranks", 4)
 
@@ -32,7 +31,7 @@ def parameter(result, path):
 
 def test_pure_flops(tmp_path):
     result = explain("--workload", skeleton(tmp_path, [{"compute": {"flops": 1e9}}]), "--ranks", 8)
-    assert nonzero(result) == approx({"node.core_flops": -1})
+    assert nonzero(result) == pytest.approx({"node.core_flops": -1})
     assert result["sensitivity"]["network.link_bandwidth"] == 0
     assert result["explanation"]["sentences"][0] == "Doubling core speed saves 50%."
     # The run itself, four probes, two steps and one doubling: the accounts rule out every other value.
@@ -43,40 +42,40 @@ def test_pure_flops(tmp_path):
 def test_pingpong_splits_between_latency_and_bandwidth(engine):
     # 2 us of latency, and 6000 B at 1.5 GB/s take 4 us.
     result = explain(*pingpong(6000), engine=engine)
-    assert nonzero(result) == approx({"mpi.latency": 1 / 3, "mpi.bandwidth": -2 / 3}, abs=1e-3)
-    assert savings(result)["network bandwidth"] == approx(1 / 3)
-    assert savings(result)["message latency"] == approx(1 / 6)
+    assert nonzero(result) == pytest.approx({"mpi.latency": 1 / 3, "mpi.bandwidth": -2 / 3}, abs=1e-3)
+    assert savings(result)["network bandwidth"] == pytest.approx(1 / 3)
+    assert savings(result)["message latency"] == pytest.approx(1 / 6)
     assert savings(result)["link bandwidth"] == 0
     # Doubled alone, it meets the link's 2 GB/s: 3 us in place of 4, where the slope would promise 2.
-    assert parameter(result, "mpi.bandwidth")["saving"] == approx(1 / 6)
+    assert parameter(result, "mpi.bandwidth")["saving"] == pytest.approx(1 / 6)
 
 
 def test_stream_on_a_full_node():
     result = explain(*STREAM)
-    assert nonzero(result) == approx({"node.memory.node_bandwidth": -1})
-    assert parameter(result, "node.memory.node_bandwidth")["saving"] == approx(1 - 10 / 12)
-    assert savings(result)["memory bandwidth"] == approx(0.5)
+    assert nonzero(result) == pytest.approx({"node.memory.node_bandwidth": -1})
+    assert parameter(result, "node.memory.node_bandwidth")["saving"] == pytest.approx(1 - 10 / 12)
+    assert savings(result)["memory bandwidth"] == pytest.approx(0.5)
 
 
 def test_tied_limits_share_the_slope():
     result = explain(*STREAM, "--set", "node.memory.node_bandwidth=12GB/s")
-    assert nonzero(result) == approx({"node.memory.node_bandwidth": -0.5, "node.memory.domain_bandwidth": -0.5})
+    assert nonzero(result) == pytest.approx({"node.memory.node_bandwidth": -0.5, "node.memory.domain_bandwidth": -0.5})
     node = parameter(result, "node.memory.node_bandwidth")
-    assert (node["tied"], node["raised"], node["lowered"], node["saving"]) == approx((True, 0, -1, 0), abs=1e-6)
+    assert (node["tied"], node["raised"], node["lowered"], node["saving"]) == pytest.approx((True, 0, -1, 0), abs=1e-6)
 
 
 def test_a_matrix_is_doubled_once():
     matrix = 'node.memory.matrix=[["2 GB/s", "1 GB/s"], ["1 GB/s", "2 GB/s"]]'
     result = explain(*STREAM, "--set", matrix)
-    assert result["sensitivity"]["node.memory.matrix"] == approx(-1)
-    assert savings(result)["memory bandwidth"] == approx(0.5)
+    assert result["sensitivity"]["node.memory.matrix"] == pytest.approx(-1)
+    assert savings(result)["memory bandwidth"] == pytest.approx(0.5)
 
 
 def test_a_step_that_is_invalid_leaves_the_other_side():
     result = explain(*pingpong(0), "--set", "mpi.send_overhead=1us", "--set", "mpi.recv_overhead=1us")
     latency = parameter(result, "mpi.latency")
-    assert (latency["sensitivity"], latency["lowered"], latency["saving"]) == (approx(1), None, None)
-    assert savings(result)["message latency"] == approx(0.5)
+    assert (latency["sensitivity"], latency["lowered"], latency["saving"]) == (pytest.approx(1), None, None)
+    assert savings(result)["message latency"] == pytest.approx(0.5)
 
 
 def test_a_threshold_has_no_slope():
@@ -84,7 +83,7 @@ def test_a_threshold_has_no_slope():
     assert (at["sensitivity"]["mpi.eager_limit"], parameter(at, "mpi.eager_limit")["threshold"]) == (0, True)
     # 12000 B take 8 us, with 2 us of latency and a handshake of 4.
     above = explain(*pingpong(12000))
-    assert parameter(above, "mpi.eager_limit")["saving"] == approx(4 / 14)
+    assert parameter(above, "mpi.eager_limit")["saving"] == pytest.approx(4 / 14)
     assert "Doubling eager limit saves 29%." in above["explanation"]["sentences"]
 
 
@@ -99,8 +98,8 @@ def test_values_in_lists_and_node_types(tmp_path):
     result = explain("--workload", app, "--ranks", 8, machine=write_json(tmp_path / "m.json", tree))
     # time = work / (1 - duration / period)
     expected = {"node_types.slow.node.core_flops": -1, "noise.0.duration": 1 / 9, "noise.0.period": -1 / 9}
-    assert nonzero(result) == approx(expected, abs=2e-3)
-    assert savings(result)["noise"] == approx(1 - 0.9 / 0.95, abs=1e-4)
+    assert nonzero(result) == pytest.approx(expected, abs=2e-3)
+    assert savings(result)["noise"] == pytest.approx(1 - 0.9 / 0.95, abs=1e-4)
 
 
 def test_assumed_numbers_are_flagged_unless_replaced(tmp_path):
@@ -114,6 +113,21 @@ def test_assumed_numbers_are_flagged_unless_replaced(tmp_path):
     assert "This prediction rests on an assumed number: node.core_flops = 10 Gflop/s." in found["sentences"]
     found = explain(*app, "--set", "node.core_flops=5Gflop/s", "--param", "n=1e8", machine=machine)["explanation"]
     assert (found["assumed"], found["assumed_workload"]) == ([], [])
+
+
+def test_slopes_of_a_contended_run_sum_to_one():
+    # Stretching every time and slowing every rate by one factor stretches the run by it.
+    slopes = explain("--workload", "alltoall", "--param", "bytes=20000", "--param", "iterations=1", "--ranks", 24)
+    signed = [slope if "latency" in path else -slope for path, slope in slopes["sensitivity"].items()]
+    assert sum(signed) == pytest.approx(1, abs=0.03)
+
+
+def test_the_step_grows_where_the_time_jumps(tmp_path):
+    # An interruption of 0.1 ms begins 1 ns before 1 ms of work ends, so a barely faster core escapes it.
+    noise = 'noise={"period": "1 s", "duration": "0.1 ms", "synchronized": true, "phase": "999999 ns"}'
+    found = explain("--workload", skeleton(tmp_path, [{"compute": {"flops": 1e7}}]), "--set", noise)["explanation"]
+    assert (found["scatter"], found["step"]) == pytest.approx((1 / 11, 0.25), abs=1e-3)
+    assert found["sentences"][-1].startswith("The time scatters by 9.1%")
 
 
 def test_a_run_that_takes_no_time(tmp_path):
