@@ -19,6 +19,11 @@ namespace {
 
 std::string text_of(const Assignment& assignment) { return fmt::format("{}={}", assignment.key, assignment.value); }
 
+std::string key_of(std::string name, const std::vector<Assignment>& assignments) {
+  for (const Assignment& assignment : assignments) name += '\n' + text_of(assignment);
+  return name;
+}
+
 /// Tells a wrong value from a wrong combination: a value is at fault if nothing that it is part of loads.
 class Suspects {
  public:
@@ -145,8 +150,7 @@ class Checker {
 
   /// The cores of a node, which is the rank count if nothing else gives one.
   int node_cores(const Request& request) {
-    std::string key = request.machine;
-    for (const Assignment& setting : request.settings) key += '\n' + text_of(setting);
+    const std::string key = key_of(request.machine, request.settings);
     const auto [entry, added] = node_cores_.try_emplace(key, 1);
     try {
       if (added) entry->second = load_machine(request.machine, request.settings).machine.type_of(0).cores();
@@ -166,8 +170,7 @@ class Checker {
   }
 
   int check_trace(const Request& request) {
-    std::string key = request.trace;
-    for (const Assignment& param : request.params) key += '\n' + text_of(param);
+    const std::string key = key_of(request.trace, request.params);
     const auto [entry, added] = trace_ranks_.try_emplace(key);
     try {
       if (added) entry->second = load_trace(request.trace, request.params)->info().ranks;
@@ -192,7 +195,11 @@ class Checker {
     if (!options.ranks) options.fallback_ranks = request.ranks_per_node ? *request.ranks_per_node : node_cores(request);
     workloads_.examine({"definitions " + request.workload}, [&] { return file.check_definitions(options); });
     workloads_.examine(names, [&] { return file.ranks(options) && load_skeleton(file.source(), options); });
-    return options.ranks ? *options.ranks : file.ranks(options).value_or(0);
+    if (options.ranks) return *options.ranks;
+    const std::string key = key_of(fmt::format("{} {}", options.fallback_ranks, request.workload), request.params);
+    const auto [entry, added] = default_ranks_.try_emplace(key);
+    if (added) entry->second = file.ranks(options).value_or(0);
+    return entry->second;
   }
 
   /// Refuses a parameter that no workload of the sweep has.
@@ -223,6 +230,7 @@ class Checker {
   std::map<std::string, std::optional<int>> placements_;
   std::map<std::string, int> node_cores_;
   std::map<std::string, int> trace_ranks_;
+  std::map<std::string, int> default_ranks_;
 };
 
 }  // namespace
