@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import stormglass
 from cli import PROGRAM, TOY, output, write_json
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, WorkerPlugin
 from processes import ENDLESS, ended, simulations, wait_for
 from stormglass import _cluster
 
@@ -139,3 +139,18 @@ def test_a_killed_worker_loses_and_doubles_nothing(client, give_workers, folder)
     pd.testing.assert_frame_equal(table.result(), stormglass.sweep("xd1", "halo3d", **flags), check_exact=True)
     assert table.result()["time_s"].nunique() == 12
     wait_for(lambda: ended(doomed))
+
+
+def test_a_point_that_kills_every_worker_is_a_row(client, give_workers):
+    give_workers(f'case "$* " in *"--seed 1 "*) kill -9 $PPID; exit; esac; exec "{PROGRAM}" "$@"')
+    # Dask then gives up at the first death, and on the innocent tasks that waited there too.
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    script = str(Path("script").absolute())
+
+    class UseScript(WorkerPlugin):
+        def setup(self, worker):
+            os.environ["STORMGLASS"] = script
+
+    client.register_plugin(UseScript())
+    table = stormglass.sweep("xd1", "stream", vary={"seed": range(4)}, client=client)
+    assert list(table["error"].str.contains("died", na=False)) == [False, True, False, False]

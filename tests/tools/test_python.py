@@ -108,7 +108,9 @@ def test_explain_details_and_timeline():
     found = stormglass.explain(TOY, {**WORK, "steps": [{"compute": {"flops": 1e9}}]}, ranks=1, jobs=1)
     assert found.sensitivity["node.core_flops"] == pytest.approx(-1, abs=0.01)
     assert str(found).splitlines() == found.explanation["sentences"]
-    result = stormglass.run(TOY, WORK, ranks=2, details=True, timeline="timeline.json")
+    result = stormglass.run(
+        TOY, WORK, ranks=2, details=True, timeline="timeline.json", timeline_ranks="0..1", timeline_events=99
+    )
     assert result.details["slowest_ranks"][0]["time_s"] == 6
     assert json.loads(Path("timeline.json").read_text())
 
@@ -139,6 +141,11 @@ def test_lists_bools_and_expressions_can_be_varied():
     vary = {"set.network.topology.dims": [[4, 4, 4], (8, 2, 2)], "param.z": [True, "max(1, 2)", -1 + 4]}
     table = stormglass.sweep("cielo", WORK, ranks=1, set={"noise": None, "network.topology.nodes": None}, vary=vary)
     assert list(table["time_s"]) == [3, 6, 9] * 2
+
+
+def test_scaling_can_be_stated():
+    table = stormglass.sweep("xd1", WORK, vary={"ranks": [1, 2]}, set={"noise": None}, scaling="strong")
+    assert list(table["efficiency"]) == [1, 0.5]
 
 
 def test_a_failed_point_is_a_row_and_a_warning():

@@ -30,6 +30,8 @@ def run(
     *,
     details: bool = False,
     timeline: File | None = None,
+    timeline_ranks: int | str | None = None,
+    timeline_events: int | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Simulates a workload, or a `trace`, on a machine. Each is a shipped name, a file or a dict.
@@ -40,7 +42,8 @@ def run(
         run("tlcc", "hpccg", ranks=64, params={"nx": 50}, set={"mpi.latency": "2us"}).time_s
     """
     check_names("run", options)
-    flags = {"machine": machine, "workload": workload, "details": details, "timeline": timeline, **options}
+    timing = {"timeline": timeline, "timeline_ranks": timeline_ranks, "timeline_events": timeline_events}
+    flags = {"machine": machine, "workload": workload, "details": details, **timing, **options}
     return Result(_simulate("run", flags))
 
 
@@ -49,12 +52,11 @@ def explain(
     workload: Source | None = None,
     *,
     jobs: int | None = None,
-    timeline: File | None = None,
     **options: Unpack[Options],
 ) -> Explanation:
     """Runs as `run` does, then ranks the machine's parameters by how much the time depends on each."""
     check_names("explain", options)
-    flags = {"machine": machine, "workload": workload, "jobs": jobs, "timeline": timeline, **options}
+    flags = {"machine": machine, "workload": workload, "jobs": jobs, **options}
     return Explanation(_simulate("explain", flags))
 
 

@@ -8,7 +8,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ._command import INPUTS, Command, command
 from ._program import call, warn
@@ -58,9 +58,10 @@ def sweep(
     machine: Source | None = None,
     workload: Source | None = None,
     *,
-    vary: Mapping[str, object] | None = None,
+    vary: Mapping[str, object],
     jobs: int | None = None,
     repeat: int | None = None,
+    scaling: Literal["weak", "strong"] | None = None,
     output: File | None = None,
     resume: bool = False,
     client: Client | None = None,
@@ -79,7 +80,7 @@ def sweep(
     from ._table import read_table
 
     check_names("sweep", options)
-    if not isinstance(vary, Mapping | None):
+    if not isinstance(vary, Mapping):
         raise TypeError(f'vary is a dict such as {{"ranks": [16, 32]}}, not {vary!r}')
     if client is not None and (output is not None or resume or jobs is not None):
         raise InputError(
@@ -89,8 +90,8 @@ def sweep(
     if output is not None and word(output).lower().endswith(".json"):
         raise InputError(f"{output}: output is written as CSV; end it in .csv, and use the table's to_json")
     keys = {"ranks_per_node": "ranks-per-node", "compute_scale": "compute-scale"}
-    axes = {keys.get(key, key): _axis(key, values) for key, values in (vary or {}).items()}
-    flags = {"machine": machine, "workload": workload, "jobs": jobs, "repeat": repeat, **options}
+    axes = {keys.get(key, key): _axis(key, values) for key, values in vary.items()}
+    flags = {"machine": machine, "workload": workload, "jobs": jobs, "repeat": repeat, "scaling": scaling, **options}
     report = flags.pop("report", None)
     with command({**flags, "output": output, "resume": resume}, axes) as line:
         typed = []

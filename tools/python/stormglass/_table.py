@@ -24,7 +24,7 @@ def _column(name: str, cells: list[str], is_input: bool) -> "pd.Series[Any]":
     if name in TEXT or not all(map(NUMBER.fullmatch, given)):
         if name not in TEXT and full and {*given} <= {"true", "false"}:
             return pd.Series([cell == "true" for cell in cells])
-        return pd.Series(cells, dtype=str).mask([not cell for cell in cells])
+        return pd.Series(cells, dtype=str).mask(lambda texts: texts == "")
     if name in COUNTS and all(map(str.isdigit, given)):
         kind = "Int64" if all(int(cell) < 2**63 for cell in given) else "UInt64"
         return pd.Series([int(cell) if cell else None for cell in cells], dtype=kind.lower() if full else kind)
