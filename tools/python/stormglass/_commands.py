@@ -30,7 +30,7 @@ def run(
     *,
     details: bool = False,
     timeline: File | None = None,
-    timeline_ranks: int | str | None = None,
+    timeline_ranks: str | None = None,
     timeline_events: int | None = None,
     **options: Unpack[Options],
 ) -> Result:
