@@ -19,7 +19,7 @@ import pytest
 from cli import PINGPONG, PROGRAM, TOY, as_json, assert_refused, call, output, skeleton
 from stormglass.report import render
 
-RUN = ("run", "--machine", TOY, *PINGPONG)
+RUN = ("run", "--machine", TOY, *PINGPONG, "--details")
 MARKUP = "<script>alert(1)</script> & $x^$"
 
 

@@ -12,6 +12,7 @@ from .style import Result, literal
 from .units import percent
 
 _MOST_BARS = 14
+_NOTHING = 0.0005  # rounds to zero in a label
 
 
 def parameters_of(result: Result) -> list[Result]:
@@ -29,13 +30,14 @@ def sensitivity(result: Result) -> Figure:
     parameters = parameters_of(result)
     if not parameters:
         return style.notice("The time depends on none of the machine's parameters.")
-    shown = parameters[:_MOST_BARS]
+    shown = [each for each in parameters[:_MOST_BARS] if abs(each["sensitivity"] or 0) >= _NOTHING] or parameters[:1]
     upgrades = upgrades_of(result)[:_MOST_BARS]
     heights = [0.95 + 0.25 * len(rows) for rows in (upgrades, shown) if rows]
     figure = style.new_figure(sum(heights))
-    panels = figure.subplots(len(heights), squeeze=False, height_ratios=[height - 0.7 for height in heights])[:, 0]
+    spacing = {"height_ratios": [height - 0.7 for height in heights], "hspace": 0.07}
+    panels = figure.subplots(len(heights), squeeze=False, gridspec_kw=spacing)[:, 0]
     if upgrades:
-        savings = [each["saving"] for each in upgrades]
+        savings = [each["saving"] if abs(each["saving"]) >= _NOTHING else 0 for each in upgrades]
         _bars(panels[0], upgrades, [100 * saving for saving in savings], [percent(saving) for saving in savings])
         panels[0].set_xlabel("Time saved (%), from a run with the change")
         style.title(panels[0], "What an upgrade saves")
@@ -64,7 +66,7 @@ def upgrades_of(result: Result) -> list[Result]:
 
 def slope_text(parameter: Result) -> str:
     slope = parameter["sensitivity"] or 0
-    return f"{slope:+.3f}" if abs(slope) >= 0.0005 else "0"
+    return f"{slope:+.3f}" if abs(slope) >= _NOTHING else "0"
 
 
 def _assumed(parameter: Result) -> bool:

@@ -15,7 +15,7 @@ def page(result: Result) -> Page:
     page = Page(f"stormglass explain: {job}", _headline(result), ["explain", *run_page.flags(result)])
     run_page.add_facts(page, result)
     page.items(result.get("explanation", {}).get("sentences", []))
-    page.section("What the time depends on")
+    page.section("Upgrades and sensitivities")
     page.picture(plots.sensitivity(result), "Sensitivity of the time to each of the machine's parameters")
     page.note("A sensitivity of -0.3 means that 1% more of the value takes 0.3% off the time.")
     page.table(

@@ -81,7 +81,8 @@ def _comparison(points: Sequence[Point], keys: Sequence[str], *, opens: bool = T
         return f"{'The' if opens else 'the'} time is {quantity(best.time)} at every point that ran"
     # Points that do different work have no winner.
     most = "shortest" if any(key == "workload" or key.startswith("param.") for key in keys) else "fastest"
-    return f"{_name(best, keys)} is {most} at {quantity(best.time)}, against {quantity(worst.time)} for {_name(worst, keys)}"
+    against = f"{quantity(worst.time)} for {_name(worst, keys)}"
+    return f"{_name(best, keys)} is {most} at {quantity(best.time)}, against {against}"
 
 
 def _add_points(page: Page, points: Sequence[Point], keys: Sequence[str]) -> None:
