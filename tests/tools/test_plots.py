@@ -9,7 +9,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from stormglass import plots
-from stormglass.plots.units import parse_quantity, quantity
+from stormglass.plots.units import named_quantity, parse_quantity, quantity
 
 
 def point(keys, time, **rest):
@@ -150,5 +150,6 @@ def test_validation_draws_ratios_and_no_bound_stretches_the_axis(copies):
 
 
 def test_units():
+    assert [named_quantity(name, 2e6) for name in ("rate_Bps", "cells")] == ["2 MB/s", "2,000,000"]
     assert [quantity(value) for value in (0, 4.8e-6, 0.25, 7200)] == ["0 s", "4.8 µs", "250 ms", "7,200 s"]
     assert [parse_quantity(text) for text in ("8 KiB", 3, "block", "1e999")] == [(8192, "B"), (3, ""), None, None]

@@ -36,6 +36,14 @@ def quantity(value: float, unit: str = "s") -> str:
     return f"{number(value / size)} {name}"
 
 
+def named_quantity(name: str, value: float | None) -> str:
+    """A metric or a parameter, in the unit that its name ends with."""
+    if value is None:
+        return "undefined"
+    unit = {"_s": "s", "_Bps": "B/s"}.get(name[name.rfind("_") :])
+    return quantity(value, unit) if unit else number(value)
+
+
 def percent(share: float) -> str:
     if 0 < abs(share) < 0.0005:
         return "<0.1%" if share > 0 else "0%"

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 
 from .. import plots
 from ..plots.style import Result, activity_name
-from ..plots.units import counted, number, percent, quantity
+from ..plots.units import counted, named_quantity, percent, quantity
 from .page import Page
 
 _MOST_NAMED = 5
@@ -111,7 +111,7 @@ def _add_ranks(page: Page, result: Result) -> None:
 def _add_basis(page: Page, result: Result) -> None:
     page.section("Metrics and inputs")
     for heading, key, folded in (("Metric", "metrics", ""), ("Parameter", "params", "The workload's parameters")):
-        rows = [(name, "undefined" if value is None else number(value)) for name, value in result.get(key, {}).items()]
+        rows = [(name, named_quantity(name, value)) for name, value in result.get(key, {}).items()]
         page.table({heading: "<", "Value": ">"}, rows, folded=folded)
     page.items(result.get("assumptions", []))
     page.note(f"Compute time: {result['compute_time']}. Seed {result['seed']}. stormglass {result['version']}.")

@@ -7,7 +7,7 @@ from .. import plots
 from ..plots.curves import assign_roles
 from ..plots.points import Point, grouped, read_points, value_text, values_of, varied_keys
 from ..plots.style import Result, activity_name
-from ..plots.units import counted, number, percent, quantity
+from ..plots.units import counted, named_quantity, number, percent, quantity
 from . import run_page
 from .page import Page
 
@@ -109,7 +109,7 @@ def _add_points(page: Page, points: Sequence[Point], keys: Sequence[str]) -> Non
 
 def _metric(name: str, point: Point) -> str:
     value = point.row.get("metrics", {}).get(name)
-    return "" if value is None else number(value)
+    return "" if value is None else named_quantity(name, value)
 
 
 def _largest(point: Point) -> str:
