@@ -19,7 +19,7 @@
 namespace stormglass {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Utilization, resource, utilization)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, time_s, messages, bytes, breakdown_s, phases_s, busiest, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, time_s, messages, bytes, breakdown_s, phases_s, busiest, warnings, details)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveEnd, status, why, complete, outcome)
 
 namespace {

@@ -12,8 +12,9 @@
 namespace stormglass {
 namespace {
 
-constexpr std::array kCommands = {run_command,    machines_command, workloads_command, show_command,  validate_command,
-                                  record_command, trace_command,    profile_command,   mpirun_command};
+constexpr std::array kCommands = {run_command,       sweep_command,   explain_command,  machines_command,
+                                  workloads_command, show_command,    validate_command, record_command,
+                                  trace_command,     profile_command, mpirun_command};
 constexpr std::size_t kHelpColumn = 32;
 
 /// The last of a flag's names, by which messages call it.
@@ -122,7 +123,7 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   }
   app.footer(
       "Examples:\n  stormglass run --machine redstorm --workload hpccg --ranks 64\n  stormglass run --help\n\n"
-      "Exit status: 0 done, 1 a validation failed, 2 bad input, 3 the workload deadlocks.");
+      "Exit status: 0 done, 1 a validation or a point of a sweep failed, 2 bad input, 3 the workload deadlocks.");
 
   try {
     app.parse(words_to_parse({argv + 1, argv + argc}, commands));
