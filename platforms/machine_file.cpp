@@ -42,7 +42,10 @@ Source find_base(const Value& extends, const std::filesystem::path& folder) {
 class Layers {
  public:
   void add_file(const Source& source) {
-    const std::string identity = source.shipped ? source.name : std::filesystem::weakly_canonical(source.name).string();
+    // A pipe has no canonical path.
+    std::error_code unnamed;
+    const std::filesystem::path path = source.shipped ? "" : std::filesystem::weakly_canonical(source.name, unnamed);
+    const std::string identity = path.empty() ? source.name : path.string();
     const bool cycle = std::ranges::find(chain_, identity) != chain_.end();
     chain_.push_back(identity);
     if (cycle || chain_.size() > kExtendsLimit) {

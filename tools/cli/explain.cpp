@@ -17,16 +17,6 @@
 namespace stormglass {
 namespace {
 
-int parse_jobs(const std::string& text) {
-  constexpr int kJobLimit = 1000;
-  const double value = to_number(trimmed(text)).value_or(0);
-  if (value < 1 || value > kJobLimit || value != std::floor(value)) {
-    throw ValueError(quoted_text(text) + " is not a number of jobs",
-                     fmt::format("give a whole number from 1 to {}", kJobLimit));
-  }
-  return static_cast<int>(value);
-}
-
 class Explain : public Command {
  public:
   [[nodiscard]] Help help() const override {
@@ -39,8 +29,7 @@ class Explain : public Command {
 
   std::vector<Flag> flags() override {
     std::vector<Flag> all = request_flags(request_);
-    all.push_back({"--jobs", "N", "Simulations at a time (default: one on every core)",
-                   [this](const std::string& text) { jobs_ = parse_jobs(text); }});
+    all.push_back(jobs_flag(jobs_));
     all.push_back(format_flag({Format::AsText, Format::AsJson, Format::AsCsv}, format_));
     all.push_back(report_.flag());
     return all;
@@ -50,6 +39,8 @@ class Explain : public Command {
     require_complete(request_);
     report_.prepare();
     request_.details = true;
+    // Dozens of runs on SMPI take minutes where the flow engine takes seconds.
+    if (request_.engine == Engine::Auto) request_.engine = Engine::Flow;
     const auto [base, explanation] = study();
     print_warnings(base.outcome.warnings);
     const Json json = explanation_json(base, explanation);

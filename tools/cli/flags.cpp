@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kFormatNames = {"text", "json", "csv", "xml"};
 constexpr double kFactorLimit = 1e6;
+constexpr int kJobLimit = 1000;
 
 std::size_t choose(const std::string& text, const std::vector<std::string>& names) {
   const auto found = std::ranges::find(names, text);
@@ -58,6 +59,14 @@ std::uint64_t parse_seed(const std::string& text) {
   return seed;
 }
 
+int parse_count(const std::string& text, int most) {
+  const double value = to_number(trimmed(text)).value_or(0);
+  if (value < 1 || value > most || value != std::floor(value)) {
+    throw ValueError(quoted_text(text) + " is out of range", fmt::format("give a whole number from 1 to {}", most));
+  }
+  return static_cast<int>(value);
+}
+
 Flag text_flag(std::string name, std::string value_name, std::string help, std::string& target) {
   return {std::move(name), std::move(value_name), std::move(help), [&](const std::string& text) { target = text; }};
 }
@@ -77,6 +86,11 @@ Flag format_flag(const std::vector<Format>& allowed, Format& target) {
 
 Flag set_flag(std::vector<Assignment>& target) {
   return assignment_flag("--set", "PATH=VALUE", "Override a value of the machine; may be repeated", target);
+}
+
+Flag jobs_flag(int& target) {
+  return {"--jobs", "N", "Simulations at a time (default: one on every core)",
+          [&](const std::string& text) { target = parse_count(text, kJobLimit); }};
 }
 
 std::vector<Flag> request_flags(Request& request) {

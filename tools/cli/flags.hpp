@@ -18,8 +18,10 @@ Flag switch_flag(std::string name, std::string help, bool& target);
 /// The first of `allowed` is the default.
 Flag format_flag(const std::vector<Format>& allowed, Format& target);
 Flag set_flag(std::vector<Assignment>& target);
+Flag jobs_flag(int& target);
 
 /// Each throws `ValueError` for text that is not such a value.
+int parse_count(const std::string& text, int most);
 int parse_ranks(const std::string& text);
 std::uint64_t parse_seed(const std::string& text);
 

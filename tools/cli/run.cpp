@@ -100,8 +100,11 @@ class Run : public Command {
     require_complete(request_);
     check_timeline(request_);
     report_.prepare();
-    request_.details = request_.details || report_.wanted();
-    const Result result = simulate_with_progress(request_);
+    const bool printed_details = request_.details;
+    request_.details = printed_details || report_.wanted();
+    const Result whole = simulate_with_progress(request_);
+    Result result = whole;
+    if (!printed_details) result.outcome.details.clear();
     print_warnings(result.outcome.warnings);
     if (format_ == Format::AsJson) {
       print_line(json_text(result_json(result)));
@@ -111,7 +114,7 @@ class Run : public Command {
     } else {
       print(result_text(result));
     }
-    if (report_.wanted()) report_.write("run", result_json(result));
+    if (report_.wanted()) report_.write("run", result_json(whole));
     return ExitStatus::Done;
   }
 

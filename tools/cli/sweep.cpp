@@ -15,8 +15,6 @@
 namespace stormglass {
 namespace {
 
-constexpr int kJobLimit = 1000;
-
 Json list_json(const sweep::Plan& plan) {
   Json list = Json::array();
   for (std::size_t i = 0; i < plan.requests.size(); ++i) {
@@ -119,8 +117,7 @@ class Sweep : public Command {
 
   std::vector<Flag> flags() override {
     std::vector<Flag> all = choice_.flags();
-    all.push_back({"--jobs", "N", "Simulations at a time (default: one on every core)",
-                   [this](const std::string& text) { jobs_ = parse_count(text, kJobLimit); }});
+    all.push_back(jobs_flag(jobs_));
     Flag format = format_flag({Format::AsCsv, Format::AsJson, Format::AsText}, format_);
     format.help = "What to print (default: csv, or json for an --output that ends in .json)";
     format.take = [this, take = format.take](const std::string& text) {

@@ -33,14 +33,6 @@ void apply_value(Request& request, const std::vector<Flag>& flags, const Assignm
 
 }  // namespace
 
-int parse_count(const std::string& text, int most) {
-  const double value = to_number(trimmed(text)).value_or(0);
-  if (value < 1 || value > most || value != std::floor(value)) {
-    throw ValueError(quoted_text(text) + " is out of range", fmt::format("give a whole number from 1 to {}", most));
-  }
-  return static_cast<int>(value);
-}
-
 std::vector<Flag> SweepChoice::flags() {
   std::vector<Flag> all = request_flags(base_);
   for (Flag& flag : all) {

@@ -29,7 +29,4 @@ class SweepChoice {
   std::string scaling_;
 };
 
-/// A whole number from 1 to `most`. Throws `ValueError`.
-int parse_count(const std::string& text, int most);
-
 }  // namespace stormglass

@@ -41,7 +41,8 @@ def link_load(result: Result) -> Figure:
     columns = 2 if len(views) in (2, 4) else min(len(views), 3)
     rows = -(-len(views) // columns)
     figure = style.new_figure(0.4 + 2.9 * rows)
-    scale = Normalize(0, max(np.nanmax(load) for _, load in views) or 1)
+    # An idle network must not look hot, so the scale never ends below a few percent.
+    scale = Normalize(0, max(5, *(np.nanmax(load) for _, load in views)))
     for index, (view, load) in enumerate(views):
         axes = figure.add_subplot(rows, columns, index + 1)
         left, bottom = view["x_first"] - 0.5, view["y_first"] - 0.5
