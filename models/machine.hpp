@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "models/curve.hpp"
 #include "models/op.hpp"
 #include "models/topology/topology.hpp"
 #include "models/units.hpp"
@@ -14,7 +17,7 @@ namespace stormglass {
 struct Algorithm;
 
 inline constexpr int kDomainLimit = 256;
-inline constexpr int kPlaneLimit = 64;
+inline constexpr int kPlaneLimit = 64;  ///< and of planes x NICs
 
 struct Memory {
   Bandwidth core_bandwidth;
@@ -78,9 +81,40 @@ struct NodeRange {
   [[nodiscard]] bool holds(int node) const { return node % every >= first && node % every < first + count; }
 };
 
+/// A multiple of a message's costs, in thousandths so that a message can carry it in two bytes.
+struct CostFactor {
+  static constexpr int kOne = 1000;
+  static constexpr double kLeast = 0.01;
+  static constexpr double kMost = 64;
+  std::uint16_t thousandths = kOne;
+
+  static CostFactor of(double factor) { return {static_cast<std::uint16_t>(std::lround(std::clamp(factor, kLeast, kMost) * kOne))}; }
+  [[nodiscard]] double value() const { return static_cast<double>(thousandths) / kOne; }
+  [[nodiscard]] bool neutral() const { return thousandths == kOne; }
+  bool operator==(const CostFactor&) const = default;
+};
+
+/// How a library's collective differs from the same messages sent one by one.
+struct CollectiveCosts {
+  CostFactor local;
+  CostFactor network;
+  double unpack_s_per_byte = 0;  ///< of all that a member's messages brought it
+
+  bool operator==(const CollectiveCosts&) const = default;
+};
+
 struct AlgorithmChoice {
   Bytes up_to = kBytesLimit;
   const Algorithm* algorithm = nullptr;
+  int ranks_above = 0;  ///< it holds only on communicators with more members
+  CollectiveCosts costs;
+};
+
+/// What ping-pong measures at each size, less the time that the bytes move, in multiples of the machine's latency.
+struct PingPongCurve {
+  /// Between nodes, the extra hops from which it holds. Inside a node, it holds within groups of this many domains.
+  int reach = 0;
+  Curve latencies;
 };
 
 struct Mpi {
@@ -89,6 +123,8 @@ struct Mpi {
   double local_copy_factor = 2;
   double reduce_s_per_byte = 0;
   Time peer_overhead{};
+  std::vector<PingPongCurve> curves;  ///< by rising reach
+  std::vector<PingPongCurve> local_curves;
   /// By collective, in order of size. Sizes past the last choice use the default.
   std::array<std::vector<AlgorithmChoice>, kCollectiveNames.size()> algorithms;
 };
@@ -114,12 +150,15 @@ struct Machine {
   std::vector<NodeRange> other_nodes;
   std::shared_ptr<const Topology> topology;
   int planes = 1;
+  int nics = 1;  ///< of a node, in each plane
   Time hop_latency{};
   Mpi mpi;
   std::vector<NoiseSource> noise;
   Storage storage;
 
   [[nodiscard]] int nodes() const { return topology->nodes(); }
+  /// All the NICs of a node. Port p is NIC p / planes of plane p mod planes.
+  [[nodiscard]] int ports() const { return planes * nics; }
   [[nodiscard]] const NodeType& type_of(int node_number) const;
   [[nodiscard]] int nodes_of(const NodeType& type) const;
   [[nodiscard]] std::int64_t cores() const;

@@ -24,10 +24,14 @@ Resources::Resources(const Machine& machine, const Placement& placement)
   for (const NodeRange& range : machine.other_nodes) domains = std::max(domains, range.type.domains);
   const auto set = [&](Part part, int count) { details_per_node_[static_cast<std::size_t>(part)] = count; };
   details_per_node_.fill(1);
-  set(Part::NicOut, machine.planes);
-  set(Part::NicIn, machine.planes);
+  set(Part::NicOut, machine.ports());
+  set(Part::NicIn, machine.ports());
   set(Part::DomainMemory, domains);
   set(Part::RemoteMemory, domains * domains);
+  std::vector<int> numbers;
+  numbers.reserve(placement.nodes.size());
+  for (const Placement::Node& node : placement.nodes) numbers.push_back(node.number);
+  machine.topology->require_connected(numbers);
 }
 
 void Resources::trace(Channel channel, Path& path) {
@@ -39,7 +43,7 @@ void Resources::trace(Channel channel, Path& path) {
   path.uses.clear();
   switch (static_cast<Kind>(bits >> 60)) {
     case Kind::Network:
-      trace_network(node, target, detail, path);
+      trace_network(node, target, detail % kPlaneLimit, detail / kPlaneLimit, path);
       break;
     case Kind::Copy: {
       const double factor = machine_.mpi.local_copy_factor;
@@ -63,11 +67,13 @@ void Resources::trace(Channel channel, Path& path) {
   }
 }
 
-void Resources::trace_network(int from, int to, int plane, Path& path) {
+void Resources::trace_network(int from, int to, int port, int receiving_nic, Path& path) {
+  const int plane = port % machine_.planes;
   const Placement::Node& source = placement_.nodes[from];
   const Placement::Node& target = placement_.nodes[to];
-  path.cap = std::min(source.type->remote.bandwidth, target.type->remote.bandwidth);
-  use(Part::NicOut, from, plane, source.type->injection_bandwidth, 1, path);
+  path.cap = std::min({source.type->remote.bandwidth, target.type->remote.bandwidth,
+                       machine_.topology->message_cap(source.number, target.number)});
+  use(Part::NicOut, from, port, source.type->injection_bandwidth, 1, path);
   route_.clear();
   machine_.topology->route(source.number, target.number, route_);
   for (const LinkId link : route_) {
@@ -78,7 +84,7 @@ void Resources::trace_network(int from, int to, int plane, Path& path) {
     }
     path.uses.push_back({id, 1});
   }
-  use(Part::NicIn, to, plane, target.type->injection_bandwidth, 1, path);
+  use(Part::NicIn, to, receiving_nic * machine_.planes + plane, target.type->injection_bandwidth, 1, path);
 }
 
 void Resources::trace_memory(int node, int own, int domain, Path& path) {
@@ -123,14 +129,15 @@ void Resources::use(Part part, int node, int detail, Bandwidth capacity, double 
 
 std::string Resources::name(ResourceId resource) const {
   const Entry& entry = entries_[resource];
-  const std::string plane = machine_.planes > 1 ? fmt::format(", plane {}", entry.detail) : "";
+  const std::string plane = machine_.planes > 1 ? fmt::format(", plane {}", entry.detail % machine_.planes) : "";
   if (entry.part == Part::Link) return machine_.topology->link_name(entry.owner) + plane;
   const Placement::Node& node = placement_.nodes[entry.owner];
+  const std::string nic = machine_.nics > 1 ? fmt::format("NIC {}", entry.detail / machine_.planes) : "NIC";
   switch (entry.part) {
     case Part::NicOut:
-      return fmt::format("node {} NIC out{}", node.number, plane);
+      return fmt::format("node {} {} out{}", node.number, nic, plane);
     case Part::NicIn:
-      return fmt::format("node {} NIC in{}", node.number, plane);
+      return fmt::format("node {} {} in{}", node.number, nic, plane);
     case Part::NodeMemory:
       return fmt::format("node {} memory", node.number);
     case Part::DomainMemory:

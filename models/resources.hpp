@@ -39,7 +39,9 @@ class Resources {
     if (from.node == to.node) {
       return pack(Kind::Copy, from.node, std::min(from.domain, to.domain), std::max(from.domain, to.domain));
     }
-    return pack(Kind::Network, from.node, to.node, from.plane);
+    // A message stays in its sender's plane, and arrives at the receiver's NIC there.
+    const int receiving_nic = machine_.nics == 1 ? 0 : to.plane / machine_.planes;
+    return pack(Kind::Network, from.node, to.node, receiving_nic * kPlaneLimit + from.plane);
   }
   /// A core's traffic to the memory of `domain`, of its own, or of all.
   [[nodiscard]] Channel memory(int rank, int domain) const {
@@ -106,7 +108,7 @@ class Resources {
                    static_cast<std::uint64_t>(target) << 12 | static_cast<std::uint64_t>(detail));
   }
 
-  void trace_network(int from, int to, int plane, Path& path);
+  void trace_network(int from, int to, int port, int receiving_nic, Path& path);
   void trace_memory(int node, int own, int domain, Path& path);
   void use_node_memory(int node, double weight, Path& path);
   void use_domain(int node, int domain, double weight, Path& path);

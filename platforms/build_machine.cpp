@@ -4,29 +4,16 @@
 
 #include <algorithm>
 
-#include "models/collectives/algorithms.hpp"
 #include "models/noise.hpp"
 #include "models/text/words.hpp"
+#include "platforms/build_mpi.hpp"
+#include "platforms/build_network.hpp"
+#include "platforms/quantities.hpp"
 
 namespace stormglass {
 namespace {
 
 constexpr int kCoresPerNodeLimit = 65536;
-constexpr double kCopyFactorLimit = 100;
-
-Time time_of(const std::optional<Value>& value) {
-  return value ? from_seconds(value->quantity(Dimension::Duration)) : Time{};
-}
-
-Bandwidth bandwidth_of(const std::optional<Value>& value) {
-  return {value ? value->quantity(Dimension::Bandwidth) : kUnlimited};
-}
-
-Bytes size_of(const Value& value) {
-  return static_cast<Bytes>(std::min(value.quantity(Dimension::Size), static_cast<double>(kBytesLimit)));
-}
-
-bool flag_of(const std::optional<Value>& value) { return value && value->flag(); }
 
 /// Reads one node type: its own values where it has them, and the machine's otherwise.
 class NodeReader {
@@ -129,63 +116,6 @@ class NodeReader {
   Value own_;
 };
 
-std::shared_ptr<const Topology> read_topology(const Value& network) {
-  const Value topology = network["topology"];
-  const TopologyKind& kind = *std::ranges::find(topology_kinds(), topology["kind"].text(), &TopologyKind::name);
-  TopologyValues values;
-  std::vector<std::string> keys = {"kind", "nodes"};
-  for (const TopologyParameter& parameter : kind.parameters) {
-    keys.emplace_back(parameter.key);
-    if (!parameter.required && !topology.find(parameter.key)) continue;
-    for (const Value& item : topology[parameter.key].items()) {
-      const bool is_flag = parameter.type == TopologyParameter::Type::Flags;
-      values.lists[keys.back()].push_back(is_flag ? static_cast<int>(item.flag()) : item.count(1, kNodeLimit));
-    }
-  }
-  topology.allow(keys);
-  if (const auto nodes = topology.find("nodes")) values.lists["nodes"] = {nodes->count(1, kNodeLimit)};
-  for (const Value& item : network["link_bandwidth"].items()) values.link_bandwidth.push_back(bandwidth_of(item));
-  try {
-    return kind.build(values);
-  } catch (const TopologyError& error) {
-    const std::optional<Value> culprit = network.find(error.key());
-    throw error.at(culprit ? culprit->place() : join_path(network.place(), error.key()));
-  }
-}
-
-std::vector<AlgorithmChoice> read_choices(Collective collective, const Value& list) {
-  std::vector<AlgorithmChoice> choices;
-  for (const Value& item : list.items()) {
-    const std::optional<Value> up_to = item.is_text() ? std::nullopt : item.find("up_to");
-    const Bytes size = up_to ? size_of(*up_to) : kBytesLimit;
-    if (!choices.empty() && size <= choices.back().up_to) {
-      item.fail("can never be chosen", "list algorithms by rising \"up_to\", which only the last may lack");
-    }
-    choices.push_back({size, find_algorithm(collective, (item.is_text() ? item : item["algorithm"]).text())});
-  }
-  return choices;
-}
-
-Mpi read_mpi(const Value& tree) {
-  Mpi mpi;
-  mpi.eager_limit = size_of(tree["eager_limit"]);
-  mpi.local_through_nic = flag_of(tree.find("local_through_nic"));
-  if (const auto factor = tree.find("local_copy_factor")) {
-    mpi.local_copy_factor = factor->number();
-    if (mpi.local_copy_factor > kCopyFactorLimit || (mpi.local_copy_factor > 0 && mpi.local_copy_factor < 0.1)) {
-      factor->fail("is out of range", fmt::format("give 0, or from 0.1 to {}", kCopyFactorLimit));
-    }
-  }
-  mpi.peer_overhead = time_of(tree.find("peer_overhead"));
-  mpi.reduce_s_per_byte = 1 / bandwidth_of(tree.find("reduce_bandwidth")).bytes_per_s;
-  for (std::size_t i = 0; i < kCollectiveNames.size(); ++i) {
-    if (const auto list = tree.find(join_path("collectives", kCollectiveNames[i]))) {
-      mpi.algorithms[i] = read_choices(static_cast<Collective>(i), *list);
-    }
-  }
-  return mpi;
-}
-
 std::vector<NoiseSource> read_noise(const Value& list) {
   std::vector<NoiseSource> sources;
   double share = 0;
@@ -225,10 +155,11 @@ Machine build_machine(const Value& root) {
   if (const auto types = root.find("node_types")) {
     for (const auto& [name, entry] : types->members()) machine.other_nodes.push_back(read_range(name, entry, root));
   }
-  machine.topology = read_topology(root["network"]);
+  machine.topology = build_topology(root["network"]);
   if (const auto planes = root.find("network.planes")) machine.planes = planes->count(1, kPlaneLimit);
+  if (const auto nics = root.find("network.nics")) machine.nics = nics->count(1, kPlaneLimit / machine.planes);
   machine.hop_latency = time_of(root["network.hop_latency"]);
-  machine.mpi = read_mpi(root["mpi"]);
+  machine.mpi = build_mpi(root["mpi"], machine);
   if (const auto noise = root.find("noise")) machine.noise = read_noise(*noise);
   machine.storage = {time_of(root.find("storage.latency")), bandwidth_of(root.find("storage.node_bandwidth")),
                      bandwidth_of(root.find("storage.total_bandwidth"))};

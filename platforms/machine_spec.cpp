@@ -98,20 +98,40 @@ Spec node() {
        memory(), caches()}));
 }
 
+Spec topology_key(const std::string& kind, const TopologyParameter& parameter) {
+  const std::string key(parameter.key);
+  const std::string meaning = kind + ": " + std::string(parameter.meaning);
+  switch (parameter.type) {
+    case TopologyParameter::Type::Counts:
+      return shaped(Shape::List, count(key, meaning));
+    case TopologyParameter::Type::Indices:
+      return shaped(Shape::List, plain(key, Type::Count, meaning));
+    case TopologyParameter::Type::Flags:
+      return shaped(Shape::OneOrList, plain(key, Type::Flag, meaning));
+    case TopologyParameter::Type::Choice:
+      return one_of(key, parameter.choices, meaning);
+    case TopologyParameter::Type::Edges:
+      return shaped(Shape::List, plain(key, Type::Edge, meaning));
+    case TopologyParameter::Type::Count:
+      break;
+  }
+  return count(key, meaning);
+}
+
 Spec topology() {
   Spec spec = required(group("topology", "Routers and links", {}));
   std::vector<std::string> kinds;
   for (const TopologyKind& kind : topology_kinds()) {
     kinds.emplace_back(kind.name);
     for (const TopologyParameter& parameter : kind.parameters) {
-      if (spec.child(std::string(parameter.key)) != nullptr) continue;
-      Spec child = count(std::string(parameter.key), kinds.back() + ": " + std::string(parameter.meaning));
-      if (parameter.type == TopologyParameter::Type::Counts) child.shape = Shape::List;
-      if (parameter.type == TopologyParameter::Type::Flags) {
-        child.type = Type::Flag;
-        child.shape = Shape::OneOrList;
+      const Spec child = topology_key(kinds.back(), parameter);
+      const auto shared = std::ranges::find(spec.children, child.key, &Spec::key);
+      if (shared == spec.children.end()) {
+        spec.children.push_back(child);
+        continue;
       }
-      spec.children.push_back(child);
+      shared->meaning += "; " + child.meaning;
+      shared->choices.insert(shared->choices.end(), child.choices.begin(), child.choices.end());
     }
   }
   spec.children.insert(spec.children.begin(), required(one_of("kind", kinds, "Which topology")));
@@ -119,7 +139,7 @@ Spec topology() {
   return spec;
 }
 
-Spec injection() { return quantity("injection_bandwidth", Bandwidth, "Node to router, in each plane"); }
+Spec injection() { return quantity("injection_bandwidth", Bandwidth, "Node to router, of each NIC"); }
 
 Spec network() {
   return required(
@@ -129,21 +149,37 @@ Spec network() {
                                                         "Router to router; a list has one per dimension or level"))),
              required(injection()),
              required(quantity("hop_latency", Duration, "Each hop beyond those between the two nearest nodes")),
-             count("planes", "Copies of the network, each with its own NIC in every node (default 1)")}));
+             count("planes", "Copies of the network, each with its own NICs in every node (default 1)"),
+             count("nics", "NICs of a node on its router, in each plane (default 1)")}));
 }
 
 Spec collectives() {
   Spec spec = group("collectives", "The algorithm of each collective (default: as MPICH picks)", {});
   for (std::size_t i = 0; i < kCollectiveNames.size(); ++i) {
     const std::vector<std::string> names = strings_of(algorithm_names(static_cast<Collective>(i)));
-    Spec choice = group(std::string(kCollectiveNames[i]), "An algorithm, or a list of them by size",
-                        {quantity("up_to", Size, "The largest size, per rank or pair (default: any)"),
-                         required(one_of("algorithm", names, "Its name"))});
+    Spec choice = group(
+        std::string(kCollectiveNames[i]), "An algorithm, or a list of them by size",
+        {quantity("up_to", Size, "The largest size, per rank or pair (default: any)"),
+         count("ranks_above", "It holds only on communicators with more members than this"),
+         required(one_of("algorithm", names, "Its name")),
+         positive(plain("local_factor", Type::Number, "Multiplies the cost of its messages inside a node")),
+         positive(plain("network_factor", Type::Number, "The same between nodes")),
+         quantity("unpack_bandwidth", Bandwidth, "How fast a member unpacks what it received (default: no cost)")});
     choice.or_text = true;
     choice.choices = names;
     spec.children.push_back(shaped(Shape::OneOrList, choice));
   }
   return spec;
+}
+
+Spec curves(std::string key, std::string meaning, Spec reach) {
+  return shaped(
+      Shape::OneOrList,
+      group(std::move(key), std::move(meaning),
+            {std::move(reach), required(shaped(Shape::List, quantity("sizes", Size, "Rising message sizes"))),
+             required(shaped(Shape::List, quantity("times", Duration, "The one-way time at each size"))),
+             positive(quantity("latency", Duration, "The machine's latency when it was measured (default: as it is)")),
+             quantity("bandwidth", Bandwidth, "The machine's bandwidth when it was measured (default: as it is)")}));
 }
 
 /// The keys of `mpi` in which node types may differ.
@@ -169,6 +205,10 @@ Spec mpi() {
        plain("local_copy_factor", Type::Number, "Memory traffic of a message inside a node, per byte (default 2)"),
        quantity("peer_overhead", Duration, "What a send costs for each peer, beyond one, that its rank has sent to"),
        quantity("reduce_bandwidth", Bandwidth, "How fast a core combines data in a reduction (default: no cost)"),
+       curves("curves", "Ping-pong between nodes, by size",
+              plain("extra_hops", Type::Count, "Beyond those between the two nearest nodes (default 0)")),
+       curves("local_curves", "Ping-pong inside a node, by size",
+              count("domains", "It holds within each group of this many domains (default: all)")),
        collectives()});
   return spec;
 }

@@ -30,6 +30,13 @@ Json one_value(const Spec& spec) {
       return {{"$ref", needs_unit ? "#/$defs/with_unit" : "#/$defs/unit_optional"},
               {"examples", Json::array({example_of(spec.dimension)})}};
     }
+    case Type::Edge: {
+      const Json router = {{"type", "integer"}, {"minimum", 0}};
+      return {{"type", "array"},
+              {"prefixItems", Json::array({router, router, Json{{"$ref", "#/$defs/with_unit"}}})},
+              {"minItems", 2},
+              {"maxItems", 3}};
+    }
     case Type::Map:
       return {{"type", "object"}, {"additionalProperties", schema_of(spec.children.front())}};
     case Type::Object:

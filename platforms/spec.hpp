@@ -12,7 +12,7 @@ inline constexpr int kMachineFormat = 1;
 /// What one key of a machine file may hold. The tree of these drives the checks, the typing of XML attributes and
 /// `--set` values, and the JSON Schema.
 struct Spec {
-  enum class Type { Object, Map, Text, Flag, Count, Number, Quantity };
+  enum class Type { Object, Map, Text, Flag, Count, Number, Quantity, Edge };
   enum class Shape { One, List, OneOrList, Matrix };
 
   std::string key;

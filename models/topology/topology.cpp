@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace stormglass {
@@ -14,10 +15,20 @@ LinkId row_length(LinkId links) { return LinkId{1} << std::bit_width(links) / 2;
 
 TopologyKind torus_kind();
 TopologyKind fat_tree_kind();
+TopologyKind star_kind();
+TopologyKind dragonfly_kind();
 
 const std::vector<TopologyKind>& topology_kinds() {
-  static const std::vector<TopologyKind> kinds = {torus_kind(), fat_tree_kind()};
+  static const std::vector<TopologyKind> kinds = {torus_kind(), fat_tree_kind(), dragonfly_kind(), star_kind()};
   return kinds;
+}
+
+Bandwidth Topology::lone_rate(int from, int to) const {
+  std::vector<LinkId> links;
+  route(from, to, links);
+  Bandwidth rate = message_cap(from, to);
+  for (const LinkId link : links) rate = std::min(rate, bandwidth(link));
+  return rate;
 }
 
 LinkSpot Topology::link_spot(LinkId link) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@ namespace stormglass {
 
 /// One direction of a router-to-router link, below `Topology::link_limit()`.
 using LinkId = std::uint32_t;
+
+inline constexpr std::int64_t kLinkLimit = 1 << 30;
 
 /// One picture of some of a network's links, as a grid.
 struct LinkView {
@@ -30,7 +33,15 @@ struct LinkSpot {
   int y = 0;
 };
 
+/// A physical link that leaves a router, and the link that runs beside it the other way.
+struct Cable {
+  int router;  ///< at the far end
+  LinkId out;
+  LinkId back;
+};
+
 /// The routers of a machine and the links between them. Routes are computed, never tabulated.
+/// Where routing spreads a message over many paths, a route's links are pools: each stands for several physical ones.
 class Topology {
  public:
   virtual ~Topology() = default;
@@ -39,11 +50,27 @@ class Topology {
   [[nodiscard]] virtual LinkId link_limit() const = 0;
   /// Appends the links from node `from` to node `to`, in order.
   virtual void route(int from, int to, std::vector<LinkId>& links) const = 0;
-  /// The length of that route.
+  /// The length of `physical_route`.
   [[nodiscard]] virtual int hops(int from, int to) const = 0;
   [[nodiscard]] virtual Bandwidth bandwidth(LinkId link) const = 0;
   [[nodiscard]] virtual std::string link_name(LinkId link) const = 0;
   [[nodiscard]] virtual std::string describe() const = 0;
+
+  [[nodiscard]] virtual int routers() const = 0;
+  [[nodiscard]] virtual int router_of(int node) const = 0;
+  /// Appends the cables of a router, always in the same order.
+  virtual void cables(int router, std::vector<Cable>& found) const = 0;
+
+  /// Appends the links of one path, with no pools.
+  virtual void physical_route(int from, int to, std::vector<LinkId>& links) const { route(from, to, links); }
+  /// Appends the pools that hold the whole bandwidth of a physical link.
+  virtual void pools_of(LinkId /*link*/, std::vector<LinkId>& /*pools*/) const {}
+  /// What holds one message to the rate of a physical link where its route has only pools.
+  [[nodiscard]] virtual Bandwidth message_cap(int /*from*/, int /*to*/) const { return {}; }
+  /// The rate that the links give a message when nothing else uses them.
+  [[nodiscard]] Bandwidth lone_rate(int from, int to) const;
+  /// Throws an InputError if failed links leave one of these nodes no path to another.
+  virtual void require_connected(std::span<const int> /*job_nodes*/) const {}
 
   /// The hops between the two nearest nodes, which `mpi.latency` already holds.
   [[nodiscard]] virtual int nearest_hops() const { return nodes() > 1 ? hops(0, 1) : 0; }
@@ -64,10 +91,18 @@ class TopologyError : public ValueError {
   std::string key_;
 };
 
-/// The values of `network.topology`, each as a list, with flags as 0 and 1. A key that was not given is empty.
+struct GraphEdge {
+  int a = 0;
+  int b = 0;
+  std::optional<Bandwidth> bandwidth;
+};
+
+/// The values of `network.topology`, each as a list, with a flag as 0 or 1 and a choice as its index. A key that was
+/// not given is empty.
 struct TopologyValues {
   std::map<std::string, std::vector<int>, std::less<>> lists;
   std::vector<Bandwidth> link_bandwidth;
+  std::vector<GraphEdge> edges;
 
   [[nodiscard]] std::vector<int> list(std::string_view key) const;
   [[nodiscard]] int value(std::string_view key, int otherwise) const;
@@ -78,11 +113,12 @@ struct TopologyValues {
 };
 
 struct TopologyParameter {
-  enum class Type { Count, Counts, Flags };
+  enum class Type { Count, Counts, Indices, Flags, Choice, Edges };
   std::string_view key;
   Type type;
   bool required;
   std::string_view meaning;
+  std::vector<std::string> choices = {};
 };
 
 struct TopologyKind {

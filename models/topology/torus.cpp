@@ -58,6 +58,22 @@ class Torus final : public Topology {
     return total;
   }
 
+  [[nodiscard]] int routers() const override { return routers_; }
+  [[nodiscard]] int router_of(int node) const override { return node / nodes_per_router_; }
+
+  void cables(int router, std::vector<Cable>& found) const override {
+    for (std::size_t d = 0; d < axes_.size(); ++d) {
+      const Axis& axis = axes_[d];
+      const int position = router / axis.stride % axis.size;
+      for (const int step : {1, -1}) {
+        const int next = axis.neighbour(position, step);
+        if (next == position || (!axis.wraps && next != position + step)) continue;
+        const int other = router + (next - position) * axis.stride;
+        found.push_back({other, link_id(router, d, step < 0), link_id(other, d, step > 0)});
+      }
+    }
+  }
+
   [[nodiscard]] Bandwidth bandwidth(LinkId link) const override { return axes_[link / 2 % axes_.size()].bandwidth; }
 
   [[nodiscard]] std::string link_name(LinkId link) const override {
