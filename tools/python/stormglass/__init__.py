@@ -13,7 +13,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from ._commands import explain, machines, profile, run, show, validate, workloads
+from ._commands import calibrate, explain, jobs, machines, profile, run, show, validate, workloads
 from ._program import program, version
 from ._sweep import sweep
 from .errors import DeadlockError, InputError, ProgramError, StormglassError, StormglassWarning
@@ -27,7 +27,9 @@ __all__ = [
     "Result",
     "StormglassError",
     "StormglassWarning",
+    "calibrate",
     "explain",
+    "jobs",
     "machines",
     "plots",
     "profile",

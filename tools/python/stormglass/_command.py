@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from ._program import call, program, warn
-from ._values import assignments, plain, word
+from ._values import allocation_word, assignments, plain, word
 from .errors import InputError
 
 #: The flags that name an input, and the kind of name that wins over a file.
 INPUTS = {
     "machine": "machines",
     "recorded-on": "machines",
+    "base": "machines",
     "workload": "workloads",
     "placement": "policies",
     "trace": "",
@@ -67,6 +68,8 @@ class Command:
             self.args += assignments("--param" if flag == "params" else "--set", name, value)
         elif flag in INPUTS:
             self.args += [f"--{flag}", self.source(flag, value)]
+        elif flag == "allocation":
+            self.args += ["--allocation", allocation_word(value)]
         elif flag in OUTPUTS:
             self.args += [f"--{flag}", self._outside(word(value))]
         else:
@@ -84,6 +87,11 @@ class Command:
         elif not self.folder or is_builtin(flag, text) or not os.path.lexists(text):
             return text
         return self._outside(text)
+
+    def operand(self, path: object) -> str:
+        """The word for a file that no flag names."""
+        text = self._outside(word(path))
+        return f"./{text}" if text.startswith("-") else text
 
     def _outside(self, path: str) -> str:
         if not self.folder or not path or Path(path).is_absolute():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ._command import command
@@ -36,8 +37,8 @@ def run(
 ) -> Result:
     """Simulates a workload, or a `trace`, on a machine. Each is a shipped name, a file or a dict.
 
-    The options are the flags of `stormglass run`: trace, params, set, ranks, ranks_per_node, placement, engine, exact,
-    seed, compute_scale, recorded_on and report.
+    The options are the flags of `stormglass run`: trace, params, set, ranks, ranks_per_node, threads, serial_share,
+    allocation, placement, engine, exact, seed, compute_scale, recorded_on and report.
 
         run("tlcc", "hpccg", ranks=64, params={"nx": 50}, set={"mpi.latency": "2us"}).time_s
     """
@@ -60,12 +61,48 @@ def explain(
     return Explanation(_simulate("explain", flags))
 
 
+def jobs(
+    machine: Source,
+    file: File,
+    *,
+    set: Mapping[str, object] | None = None,
+    engine: str | None = None,
+    exact: bool = False,
+    seed: int | None = None,
+) -> dict[str, Any]:
+    """Runs the jobs of a file at once. Each item of "jobs" has its "time_s", "alone_s" and "slowdown"."""
+    with command({"machine": machine, "set": set, "engine": engine, "exact": exact, "seed": seed}) as line:
+        return dict(line.json("jobs", line.source("trace", file)))
+
+
 def validate(
     machine: str | None = None, *, figures: Source | None = None, all: bool = False, report: File | None = None
 ) -> list[dict[str, Any]]:
     """Compares simulations with measurements. A figure that fails is an item whose "ok" is false, not an error."""
     with command({"figures": figures, "all": all, "report": report}) as line:
         return list(line.json("validate", *(["--machine", machine] if machine else [])))
+
+
+def calibrate(
+    base: Source,
+    files: File | Iterable[File],
+    *,
+    output: File,
+    set: Mapping[str, object] | None = None,
+    report: File | None = None,
+) -> dict[str, Any]:
+    """Fits `base` to benchmark output, and writes the machine file `output`. Returns the changes and the errors.
+
+    A file's name may end in marks, as on the command line:
+
+        calibrate("base.json", ["osu_latency.txt", "allreduce.txt:nodes=4,ranks=512"], output="mine.json")
+    """
+    with command({"base": base, "set": set, "output": output, "report": report}) as line:
+        listed = [files] if isinstance(files, (str, os.PathLike)) else files
+        result = dict(line.json("calibrate", *map(line.operand, listed)))
+        result["base"] = line.labels.get(result["base"], result["base"])
+        result["warnings"] = [line.reword(text) for text in result["warnings"]]
+        return result
 
 
 def machines() -> list[dict[str, Any]]:

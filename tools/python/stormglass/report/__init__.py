@@ -10,6 +10,7 @@ PAGES = {
     "sweep": ".sweep_page",
     "explain": ".explain_page",
     "validate": ".validate_page",
+    "calibrate": ".calibrate_page",
 }
 
 
