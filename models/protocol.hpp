@@ -15,11 +15,13 @@ struct MessageDelays {
   Time latency;  ///< L, with both overheads inside it
   Time send_overhead;
   Time recv_overhead;
-  Time gap;  ///< how long the sender's NIC is busy with it; zero if it does not queue there
+  Time gap;       ///< how long the sender's NIC is busy with it; zero if it does not queue there
+  Time greeting;  ///< the handshake of a rendezvous: 2 L, unless a measured curve leaves less
 
   /// From leaving the sender's NIC until the bytes begin to move.
   [[nodiscard]] Time wire() const { return latency - send_overhead - recv_overhead; }
-  [[nodiscard]] Time handshake() const { return 2 * latency; }
+  [[nodiscard]] Time handshake() const { return greeting; }
+  [[nodiscard]] MessageDelays times(double factor) const;
 };
 
 /// Latencies, overheads and the choice between eager and rendezvous.
@@ -30,24 +32,36 @@ class Protocol {
 
   [[nodiscard]] bool is_eager(Bytes bytes) const { return bytes <= machine_.mpi.eager_limit; }
 
-  [[nodiscard]] MessageDelays delays(int from_rank, int to_rank) const {
+  [[nodiscard]] MessageDelays delays(int from_rank, int to_rank, Bytes bytes = 0) const {
     const Placement::Node& from = placement_.node_of(from_rank);
     const Placement::Node& to = placement_.node_of(to_rank);
     const NodeType& sender = *from.type;
     if (from.number == to.number) {
       const bool through_nic = machine_.mpi.local_through_nic;
       const MessageCosts& ends = through_nic ? sender.remote : sender.local;
-      return {sender.local.latency, ends.send_overhead, ends.recv_overhead, through_nic ? sender.message_gap : Time{}};
+      MessageDelays local = {sender.local.latency, ends.send_overhead, ends.recv_overhead,
+                             through_nic ? sender.message_gap : Time{}, 2 * sender.local.latency};
+      if (!machine_.mpi.local_curves.empty()) follow_local_curve(from_rank, to_rank, bytes, local);
+      return local;
     }
     const MessageCosts& receiver = to.type->remote;
-    const int extra_hops = machine_.topology->hops(from.number, to.number) - nearest_hops_;
+    int extra_hops = machine_.topology->hops(from.number, to.number) - nearest_hops_;
     const Time nearest =
         std::max({sender.remote.latency, receiver.latency, sender.remote.send_overhead + receiver.recv_overhead});
-    return {nearest + extra_hops * machine_.hop_latency, sender.remote.send_overhead, receiver.recv_overhead,
-            sender.message_gap};
+    MessageDelays remote = {nearest, sender.remote.send_overhead, receiver.recv_overhead, sender.message_gap,
+                            2 * nearest};
+    if (!machine_.mpi.curves.empty()) extra_hops -= follow_curve(extra_hops, bytes, remote);
+    remote.latency += extra_hops * machine_.hop_latency;
+    remote.greeting += 2 * extra_hops * machine_.hop_latency;
+    return remote;
   }
 
  private:
+  void follow_local_curve(int from_rank, int to_rank, Bytes bytes, MessageDelays& delays) const;
+  /// Returns how many of the extra hops the curve covers.
+  int follow_curve(int extra_hops, Bytes bytes, MessageDelays& delays) const;
+  void follow(const PingPongCurve& curve, Bytes bytes, MessageDelays& delays) const;
+
   const Machine& machine_;
   const Placement& placement_;
   int nearest_hops_;

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
 build_packages=(g++ cmake ninja-build pkg-config libsimgrid-dev libboost-dev nlohmann-json3-dev libcli11-dev
-  libfmt-dev libpugixml-dev libmuparser-dev libotf2-trace-dev libopenmpi-dev openmpi-bin)
+  libfmt-dev libpugixml-dev libmuparser-dev libnlopt-dev libotf2-trace-dev libopenmpi-dev openmpi-bin)
 test_packages=(catch2 python3-venv chromium time)
 
 # install_packages PACKAGE...

@@ -124,11 +124,16 @@ const Algorithm& default_algorithm(Collective collective, int size, Bytes bytes)
   }
 }
 
-const Algorithm& choose_algorithm(const Mpi& mpi, Collective collective, int size, Bytes bytes) {
+const AlgorithmChoice* find_choice(const Mpi& mpi, Collective collective, int size, Bytes bytes) {
   for (const AlgorithmChoice& choice : mpi.algorithms[static_cast<std::size_t>(collective)]) {
-    if (bytes <= choice.up_to) return *choice.algorithm;
+    if (bytes <= choice.up_to && size > choice.ranks_above) return &choice;
   }
-  return default_algorithm(collective, size, bytes);
+  return nullptr;
+}
+
+const Algorithm& choose_algorithm(const Mpi& mpi, Collective collective, int size, Bytes bytes) {
+  const AlgorithmChoice* choice = find_choice(mpi, collective, size, bytes);
+  return choice != nullptr ? *choice->algorithm : default_algorithm(collective, size, bytes);
 }
 
 }  // namespace stormglass

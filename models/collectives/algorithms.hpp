@@ -25,6 +25,8 @@ std::vector<std::string_view> algorithm_names(Collective collective);
 
 /// What MPICH 3.3 picks for `size` members and `bytes` a rank or pair. It is never node-aware.
 const Algorithm& default_algorithm(Collective collective, int size, Bytes bytes);
+/// The first of the machine's choices that holds, or null.
+const AlgorithmChoice* find_choice(const Mpi& mpi, Collective collective, int size, Bytes bytes);
 /// The machine's choice, or else the default.
 const Algorithm& choose_algorithm(const Mpi& mpi, Collective collective, int size, Bytes bytes);
 

@@ -69,7 +69,9 @@ void Schedule::start(const Op& op, const Mpi& mpi, Team& team) {
   }
   // Members must agree on the algorithm, and in these three each knows only its own blocks.
   if (collective_ == Gatherv || collective_ == Scatterv || collective_ == Alltoallv) typical = 0;
-  const Algorithm& algorithm = choose_algorithm(mpi, collective_, size, typical);
+  const AlgorithmChoice* choice = find_choice(mpi, collective_, size, typical);
+  const Algorithm& algorithm = choice != nullptr ? *choice->algorithm : default_algorithm(collective_, size, typical);
+  costs_ = choice != nullptr ? choice->costs : CollectiveCosts{};
   if (algorithm.node_aware()) {
     by_node_ = &team.by_node();
     algorithm_ = nullptr;

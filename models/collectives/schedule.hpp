@@ -41,6 +41,7 @@ class Schedule {
   bool next(Round& round);
 
   [[nodiscard]] Collective collective() const { return collective_; }
+  [[nodiscard]] const CollectiveCosts& costs() const { return costs_; }
 
  private:
   /// Who takes part in the current part: a node-aware collective has three, and any other has one.
@@ -57,6 +58,7 @@ class Schedule {
   const Algorithm* algorithm_ = nullptr;  ///< of the current part
   std::shared_ptr<const UnevenBlocks> uneven_;
   Call call_;
+  CollectiveCosts costs_;
   Bytes bytes_ = 0;
   int member_ = 0;
   int root_ = 0;

@@ -60,7 +60,7 @@ int Network::rank_on(const sg::Host* host) { return static_cast<int>(host->get_n
 /// The one place that asks the models what a message costs. It leaves the path in `path_`.
 MessageDelays Network::price(const Route& route) {
   resources_.trace(resources_.message(route.from, route.to), path_);
-  return protocol_.delays(route.from, route.to);
+  return protocol_.delays(route.from, route.to, route.bytes);
 }
 
 /// Follows `price`.

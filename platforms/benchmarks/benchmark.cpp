@@ -1,0 +1,74 @@
+#include "platforms/benchmarks/benchmark.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "models/error.hpp"
+#include "models/text/words.hpp"
+#include "platforms/benchmarks/reader.hpp"
+
+namespace stormglass::benchmarks {
+
+Reader osu_reader();
+Reader imb_reader();
+Reader hpcc_reader();
+Reader stream_reader();
+
+namespace {
+
+const std::vector<Reader>& readers() {
+  static const std::vector<Reader> all = {osu_reader(), imb_reader(), hpcc_reader(), stream_reader()};
+  return all;
+}
+
+/// Takes off the "12:" of `srun --label`, the "[12]" of `mpiexec -l` and the "[1,12]<stdout>:" of `--tag-output`.
+std::string_view without_label(std::string_view text) {
+  if (const std::size_t tag = text.find("<stdout>:"); text.starts_with('[') && tag != std::string_view::npos) {
+    return text.substr(text.find(':', tag) + 1);
+  }
+  const std::size_t first = text.starts_with('[') ? 1 : 0;
+  const std::size_t end = text.find_first_not_of("0123456789", first);
+  const bool labelled = end != std::string_view::npos && end > first && text[end] == (first == 0 ? ':' : ']');
+  return labelled && text.substr(end + 1).find_first_not_of(" \t") != 0 ? text.substr(end + 1) : text;
+}
+
+std::vector<Line> lines_of(std::string_view text) {
+  std::vector<Line> lines;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    const std::string_view line = trimmed(without_label(trimmed(text.substr(0, end))));
+    if (!line.empty()) lines.push_back({line, number, end < text.size()});
+    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  }
+  return lines;
+}
+
+}  // namespace
+
+Output read_output(const Source& source) {
+  const std::vector<Line> lines = lines_of(source.text);
+  const auto reader_of = [](const Line& line) {
+    return std::ranges::find_if(readers(), [&](const Reader& reader) { return reader.starts(line.text); });
+  };
+  const auto starts = [&](const Line& line) { return reader_of(line) != readers().end(); };
+  Output output;
+  auto first = std::ranges::find_if(lines, starts);
+  if (first == lines.end()) {
+    throw InputError(source.name, "is not the output of a benchmark that calibrate reads",
+                     "give what the OSU or Intel MPI benchmarks, HPCC or STREAM print, with its title lines");
+  }
+  while (first != lines.end()) {
+    const auto end = std::find_if(first + 1, lines.end(), starts);
+    reader_of(*first)->read({source.name, {lines.begin(), first}, {first, end}, output});
+    first = end;
+  }
+  if (output.tables.empty()) {
+    throw InputError(source.name,
+                     fmt::format("has no results that calibrate can use ({})", fmt::join(output.notes, "; ")),
+                     "leave it out, or run the benchmark again");
+  }
+  return output;
+}
+
+}  // namespace stormglass::benchmarks

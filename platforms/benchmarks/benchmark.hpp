@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/op.hpp"
+#include "models/text/source.hpp"
+
+namespace stormglass::benchmarks {
+
+/// What a benchmark does, and what its `Row::seconds` then are.
+enum class Test : std::uint8_t {
+  PingPong,      ///< one way
+  Window,        ///< pairs each send a window of messages and get an answer; the time for each message of one pair
+  TwoWayWindow,  ///< the same in both directions at once, with no answer
+  Ring,          ///< every rank sends to the next and receives from the one before; one such step
+  Collective,    ///< one call
+  Stream,        ///< every rank or thread moves its bytes through memory; until all have
+};
+
+struct Row {
+  Bytes bytes = 0;
+  double seconds = 0;
+};
+
+/// One benchmark's results at rising sizes. What the output does not say is 0.
+struct Table {
+  std::string place;  ///< file and line
+  std::string title;
+  Test test = Test::PingPong;
+  Collective collective = Collective::Barrier;
+  int ranks = 0;      ///< that took part
+  int job_ranks = 0;  ///< with those that only waited
+  int nodes = 0;
+  int window = 0;
+  bool mean = false;       ///< whether times are means over ranks, and not the slowest's
+  bool coarse = false;     ///< a ping-pong of two sizes, summed up over many pairs
+  double working_set = 0;  ///< of each rank of a `Stream`
+  std::vector<Row> rows;
+};
+
+struct Output {
+  std::vector<Table> tables;
+  std::vector<std::string> notes;  ///< what was skipped, and why
+};
+
+/// Reads every table of the known benchmarks from a file, whatever else is around them. Refuses a file with none.
+Output read_output(const Source& source);
+
+}  // namespace stormglass::benchmarks

@@ -1,0 +1,85 @@
+#include "sim/calibrate/collective_run.hpp"
+
+#include <utility>
+
+#include "models/collectives/schedule.hpp"
+#include "sim/flow/flow_engine.hpp"
+
+namespace stormglass {
+namespace {
+
+Op op_of(const CollectiveRun& run, int rank) {
+  return {.kind = OpKind::Collective, .collective = run.collective, .member = rank, .bytes = run.bytes};
+}
+
+Placement block_placement(const Machine& machine, const CollectiveRun& run) {
+  return place(machine, run.ranks, run.ranks_per_node, PlacementPolicy::Block, 0);
+}
+
+/// In any other, all members end at about the same time, and the slowest's time is what a loop of calls takes.
+bool has_root(Collective collective) {
+  using enum Collective;
+  for (const Collective rooted : {Bcast, Reduce, Gather, Gatherv, Scatter, Scatterv}) {
+    if (collective == rooted) return true;
+  }
+  return false;
+}
+
+class OneCall final : public Workload {
+ public:
+  explicit OneCall(const CollectiveRun& run)
+      : run_(run), info_{.ranks = run.ranks}, world_{run.ranks}, called_(static_cast<std::size_t>(run.ranks)) {}
+
+  [[nodiscard]] const WorkloadInfo& info() const override { return info_; }
+  bool next(int rank, Op& op) override {
+    op = op_of(run_, rank);
+    return std::exchange(called_[rank], 1) == 0;
+  }
+  [[nodiscard]] const Communicator& communicator(int /*id*/) const override { return world_; }
+  [[nodiscard]] std::string locate(int /*rank*/, std::uint32_t /*place*/) const override {
+    return std::string(name_of(run_.collective));
+  }
+  [[nodiscard]] double progress() const override { return 0; }
+
+ private:
+  CollectiveRun run_;
+  WorkloadInfo info_;
+  Communicator world_;
+  std::vector<char> called_;
+};
+
+}  // namespace
+
+double simulate_collective(const Machine& machine, const CollectiveRun& run) {
+  OneCall call(run);
+  const Placement placement = block_placement(machine, run);
+  const Outcome outcome = run_engine(Engine::Flow, {machine, placement, call});
+  const double idle_s = outcome.breakdown_s[static_cast<std::size_t>(Activity::Idle)];
+  return run.mean && has_root(run.collective) ? outcome.time_s - idle_s : outcome.time_s;
+}
+
+MemberLoad member_load(const Machine& machine, const CollectiveRun& run) {
+  const Placement placement = block_placement(machine, run);
+  const Communicator world{run.ranks};
+  Team team(world, placement);
+  MemberLoad most;
+  Round round;
+  double from_other_nodes = 0;
+  for (int member = 0; member < placement.nodes.front().ranks; ++member) {
+    Schedule schedule;
+    schedule.start(op_of(run, member), machine.mpi, team);
+    MemberLoad load;
+    while (schedule.next(round)) {
+      for (const Round::Message& message : round.recvs) {
+        load.received += static_cast<double>(message.bytes);
+        if (placement.seats[message.peer].node != 0) from_other_nodes += static_cast<double>(message.bytes);
+      }
+      load.reduced += static_cast<double>(round.reduced);
+    }
+    most = {std::max(most.received, load.received), std::max(most.reduced, load.reduced)};
+  }
+  most.least_s = from_other_nodes / machine.planes / placement.nodes.front().type->injection_bandwidth.bytes_per_s;
+  return most;
+}
+
+}  // namespace stormglass

@@ -1,0 +1,121 @@
+#include "sim/calibrate/draft.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace stormglass {
+namespace {
+
+constexpr const char* kLinks = "network.link_bandwidth";
+
+Json::json_pointer pointer_to(const std::string& path) {
+  return Json::json_pointer("/" + boost::replace_all_copy(path, ".", "/"));
+}
+
+double rate_of(const Json& text) { return parse_quantity(text.get<std::string>(), Dimension::Bandwidth); }
+
+std::string shows(double rate, const Measurement& witness) {
+  return fmt::format("{} needs {}", witness.file, format_quantity(rate, Dimension::Bandwidth));
+}
+
+}  // namespace
+
+std::string time_text(double seconds) {
+  return fmt::format("{:.6g} us", *to_number(fmt::format("{:.4g}", seconds * 1e6)));
+}
+
+std::string rate_text(double bytes_per_s) {
+  const double unit = std::pow(10, std::floor(std::log10(bytes_per_s)) - 3);
+  return fmt::format("{:.4g} GB/s", std::ceil(bytes_per_s / unit * (1 - 1e-12)) * unit / 1e9);
+}
+
+Draft::Draft(std::string base, std::vector<Assignment> settings)
+    : base_(std::move(base)),
+      settings_(std::move(settings)),
+      original_(load_machine(base_, settings_)),
+      now_(original_) {
+  now_.machine.noise.clear();
+}
+
+const Machine& Draft::machine() {
+  if (!std::exchange(stale_, false)) return now_.machine;
+  std::vector<Assignment> settings = settings_;
+  for (const Change& change : changes_) settings.push_back({change.path, change.after});
+  now_ = load_machine(base_, settings);
+  now_.machine.noise.clear();
+  return now_.machine;
+}
+
+bool Draft::measured(std::string_view path) const {
+  return std::ranges::any_of(changes_, [&](const Change& change) { return change.path == path && !change.disproved; });
+}
+
+void Draft::change(Change change) {
+  if (original_.tree->contains(pointer_to(change.path))) {
+    const Json& before = original_.tree->at(pointer_to(change.path));
+    change.before = before.is_string() ? before.get<std::string>() : json_text(before, -1);
+  }
+  std::erase_if(changes_, [&](const Change& earlier) { return earlier.path == change.path; });
+  if (change.after != "null" || !change.before.empty()) changes_.push_back(std::move(change));
+  stale_ = true;
+}
+
+void Draft::fit(const std::string& path, std::string value, std::span<Measurement* const> from) {
+  std::vector<std::string> files;
+  for (Measurement* measurement : from) {
+    measurement->used = true;
+    if (std::ranges::count(files, measurement->file) == 0) files.push_back(measurement->file);
+  }
+  change({path, "", std::move(value), fmt::format("{}", fmt::join(files, ", "))});
+}
+
+void Draft::correct(const std::string& path, std::string value, const std::string& why) {
+  change({path, "", std::move(value), why, true});
+}
+
+void Draft::remove(const std::string& path) { change({path, "", "null", "the measurements need none"}); }
+
+void Draft::raise(const std::string& path, Bandwidth limit, double rate, const Measurement& witness) {
+  if (limit.bytes_per_s < rate * (1 - 1e-9)) correct(path, rate_text(rate), shows(rate, witness));
+}
+
+void Draft::raise_links(double rate, const Measurement& witness) {
+  std::vector<LinkId> route;
+  machine().topology->route(0, witness.peer, route);
+  for (const LinkId link : route) {
+    const double limit = machine().topology->bandwidth(link).bytes_per_s;
+    if (limit >= rate * (1 - 1e-9)) continue;
+    Json given = now_.tree->at(pointer_to(kLinks));
+    Json entries = given.is_array() ? given : Json::array({given});
+    // A link that stands for several has a multiple of some entry, so then all entries rise together.
+    const bool listed = std::ranges::any_of(entries, [&](const Json& entry) { return rate_of(entry) == limit; });
+    for (Json& entry : entries) {
+      if (!listed || rate_of(entry) == limit) entry = rate_text(rate_of(entry) * rate / limit);
+    }
+    correct(kLinks, given.is_array() ? json_text(entries, -1) : entries[0].get<std::string>(), shows(rate, witness));
+  }
+}
+
+Json Draft::file(const std::string& name) {
+  machine();
+  Json tree = *now_.tree;
+  tree["name"] = name;
+  const Json inherited = original_.tree->value("sources", Json::object());
+  Json sources = Json::object();
+  for (const std::string& path : value_paths(tree)) {
+    const Json assumed = {{"kind", "assumed"}, {"from", "the base machine " + original_.machine.name}};
+    sources[path] = inherited.value(path, assumed);
+  }
+  for (const Change& change : changes_) {
+    if (!sources.contains(change.path)) continue;
+    sources[change.path] = {{"kind", change.disproved ? "derived" : "fitted"}, {"from", "calibrate: " + change.from}};
+  }
+  tree["sources"] = std::move(sources);
+  return tree;
+}
+
+}  // namespace stormglass

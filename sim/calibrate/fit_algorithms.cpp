@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+
+#include "models/collectives/algorithms.hpp"
+#include "sim/calibrate/collective_fit.hpp"
+#include "sim/calibrate/fits.hpp"
+#include "sim/calibrate/replica.hpp"
+
+namespace stormglass {
+namespace {
+
+using benchmarks::Test;
+
+/// Whatever the algorithm, an all-to-all takes each node's share through its NICs, and a ring one message.
+void raise_injection(Draft& draft, const Measurement& run) {
+  const bool alltoall = run.table.test == Test::Collective && run.table.collective == Collective::Alltoall;
+  if (run.local() || (!alltoall && run.table.test != Test::Ring)) return;
+  const double here = run.ranks_per_node;
+  const double blocks = alltoall ? here * (run.table.ranks - here) / draft.machine().planes : 1;
+  double rate = 0;
+  for (const auto& [bytes, seconds] : run.table.rows)
+    rate = std::max(rate, static_cast<double>(bytes) * blocks / seconds);
+  draft.raise("network.injection_bandwidth", draft.machine().node.injection_bandwidth, rate, run);
+}
+
+std::string choice_text(const AlgorithmChoice& choice) {
+  std::string text = "{";
+  if (choice.up_to < kBytesLimit) text += fmt::format(R"("up_to": "{} B", )", choice.up_to);
+  if (choice.ranks_above > 0) text += fmt::format(R"("ranks_above": {}, )", choice.ranks_above);
+  text += fmt::format(R"("algorithm": "{}")", choice.algorithm->name);
+  const CollectiveCosts& costs = choice.costs;
+  if (!costs.local.neutral()) text += fmt::format(R"(, "local_factor": {})", costs.local.value());
+  if (!costs.network.neutral()) text += fmt::format(R"(, "network_factor": {})", costs.network.value());
+  if (costs.unpack_s_per_byte > 0)
+    text += fmt::format(R"(, "unpack_bandwidth": "{}")", rate_text(1 / costs.unpack_s_per_byte));
+  return text + "}";
+}
+
+}  // namespace
+
+void fit_algorithms(Draft& draft, const Measurements& all, const std::function<void(double)>& progress) {
+  std::vector<CollectiveRun> runs;
+  for (const Measurement* run : all) {
+    raise_injection(draft, *run);
+    if (run->table.test != Test::Collective) continue;
+    for (const benchmarks::Row& row : run->table.rows) runs.push_back(collective_run(*run, row));
+  }
+  const CollectiveFit fit = fit_collectives(draft.machine(), runs, progress);
+  const auto runs_of = [&](const std::function<bool(Collective)>& wanted) {
+    return those_of(all, [&](const Measurement& run) {
+      return run.table.test == Test::Collective && wanted(run.table.collective);
+    });
+  };
+  if (fit.reduce_s_per_byte && *fit.reduce_s_per_byte > 0) {
+    draft.fit("mpi.reduce_bandwidth", rate_text(1 / *fit.reduce_s_per_byte), runs_of(reduces));
+  } else if (fit.reduce_s_per_byte) {
+    draft.remove("mpi.reduce_bandwidth");
+  }
+  for (const auto& entry : fit.choices) {
+    std::vector<std::string> items;
+    for (const AlgorithmChoice& choice : entry.second) items.push_back(choice_text(choice));
+    draft.fit(fmt::format("mpi.collectives.{}", name_of(entry.first)), fmt::format("[{}]", fmt::join(items, ", ")),
+              runs_of([&](Collective collective) { return collective == entry.first; }));
+  }
+}
+
+}  // namespace stormglass

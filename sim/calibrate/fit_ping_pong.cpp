@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "sim/calibrate/ping_pong.hpp"
+
+namespace stormglass {
+namespace {
+
+/// No cluster's network has been measured much below this, and shared memory seldom above.
+constexpr double kNetworkLatency = 0.9e-6;
+constexpr double kClearlyFaster = 0.75;
+constexpr double kLeastCopyFactor = 0.1;
+
+/// The ping-pongs inside a node, or those between nodes, by reach.
+struct Side {
+  bool local;
+  std::string prefix;
+  std::map<int, PingPong> curves;
+  Measurements runs;
+
+  [[nodiscard]] const MessageCosts& costs(const Machine& machine) const {
+    return local ? machine.node.local : machine.node.remote;
+  }
+  /// The one that the machine's latency stands for.
+  [[nodiscard]] const PingPong& plain() const { return local ? curves.rbegin()->second : curves.begin()->second; }
+};
+
+Side side_of(bool local, const Machine& machine, const Measurements& all, std::vector<std::string>& warnings) {
+  std::map<int, Measurements> by_reach;
+  for (Measurement* run : all) {
+    if (run->table.test != benchmarks::Test::PingPong || run->local() != local) continue;
+    by_reach[local ? run->domains
+                   : std::max(machine.topology->hops(0, run->peer) - machine.topology->nearest_hops(), 0)]
+        .push_back(run);
+  }
+  Side side = {local, local ? "mpi.local_" : "mpi."};
+  for (const auto& [reach, runs] : by_reach) {
+    const PingPong& curve = side.curves.try_emplace(reach, runs, warnings).first->second;
+    side.runs.insert(side.runs.end(), curve.runs().begin(), curve.runs().end());
+  }
+  return side;
+}
+
+void warn_of_wrong_marks(const Machine& base, const Side& inside, const Side& between,
+                         std::vector<std::string>& warnings) {
+  const auto latency = [](const Measurement* run) {
+    return std::ranges::min_element(run->table.rows, {}, &benchmarks::Row::seconds)->seconds;
+  };
+  const auto text = [&](const Measurement* run) { return format_quantity(latency(run), Dimension::Duration); };
+  for (const Measurement* run : between.runs) {
+    if (latency(run) >= std::min(kNetworkLatency, kClearlyFaster * to_seconds(base.node.remote.latency))) continue;
+    warnings.push_back(
+        fmt::format("{}: this ping-pong is taken as between nodes, but its {} look like shared memory; if both ranks "
+                    "were inside one node, write {}:local",
+                    run->table.place, text(run), run->file));
+  }
+  for (const Measurement* run : between.curves.empty() ? Measurements{} : inside.runs) {
+    if (latency(run) < between.plain().least_s()) continue;
+    warnings.push_back(fmt::format(
+        "{}: this ping-pong is marked as inside a node, but its {} are no faster than between nodes; check the mark",
+        run->table.place, text(run)));
+  }
+}
+
+/// Overheads lie inside the latency.
+void shrink_overheads(Draft& draft, const std::string& prefix, const MessageCosts& costs, double latency_s,
+                      const Measurement& witness) {
+  const double sum = to_seconds(costs.send_overhead + costs.recv_overhead);
+  if (sum <= latency_s * 0.999) return;
+  const std::string why =
+      fmt::format("{} has a latency of only {}", witness.file, format_quantity(latency_s, Dimension::Duration));
+  draft.correct(prefix + "send_overhead", time_text(to_seconds(costs.send_overhead) * latency_s / sum / 2), why);
+  draft.correct(prefix + "recv_overhead", time_text(to_seconds(costs.recv_overhead) * latency_s / sum / 2), why);
+}
+
+/// The latency and the bandwidth, and the overheads and message rate if they leave no room for those.
+void fit_line(Draft& draft, const Side& side) {
+  const Machine before = draft.machine();
+  const Measurement& witness = *side.plain().runs().front();
+  double rate = 0;
+  double needed = 0;
+  double least_s = kUnlimited;
+  for (const auto& [reach, curve] : side.curves) {
+    rate = std::max(rate, curve.bandwidth().value_or(0));
+    needed = std::max(needed, curve.needed_bandwidth());
+    least_s = std::min(least_s, curve.least_s());
+  }
+  if (rate > 0) {
+    draft.fit(side.prefix + "bandwidth", rate_text(rate = std::max(rate, needed)), side.runs);
+  } else {
+    draft.raise(side.prefix + "bandwidth", side.costs(before).bandwidth, needed, witness);
+    rate = std::max(needed, side.costs(before).bandwidth.bytes_per_s);
+  }
+
+  double latency_s = side.plain().latency_s(rate);
+  if (!side.local) {
+    const int nearest = side.curves.begin()->first;
+    const auto& [farthest, curve] = *side.curves.rbegin();
+    double hop_s = to_seconds(before.hop_latency);
+    if (farthest > nearest) {
+      hop_s = std::max(curve.latency_s(rate) - latency_s, 0.0) / (farthest - nearest);
+      draft.fit("network.hop_latency", time_text(hop_s), side.runs);
+    }
+    latency_s = std::max(latency_s - nearest * hop_s, latency_s / 2);
+  }
+  draft.fit(side.prefix + "latency", time_text(latency_s), side.plain().runs());
+  draft.remove(side.prefix + "curves");
+
+  const bool at_nic = !side.local || before.mpi.local_through_nic;
+  shrink_overheads(draft, side.prefix, side.costs(before), std::min(latency_s, least_s), witness);
+  if (side.local && at_nic) shrink_overheads(draft, "mpi.", before.node.remote, std::min(latency_s, least_s), witness);
+  // A node sends every other message of a ping-pong, or inside a node every one.
+  const double pace_s = (side.local ? 1 : 2) * least_s;
+  if (at_nic && to_seconds(before.node.message_gap) > pace_s) {
+    draft.correct("mpi.message_rate", fmt::format("{:.4g} M/s", 1.001e-6 / pace_s), witness.file + " sends faster");
+  }
+}
+
+void widen_network(Draft& draft, const Side& side) {
+  const double rate = draft.machine().node.remote.bandwidth.bytes_per_s;
+  const bool measured = draft.measured("mpi.bandwidth");
+  for (const auto& [reach, curve] : side.curves) {
+    const Measurement& witness = *curve.runs().front();
+    const double needed = measured ? rate : curve.needed_bandwidth();
+    draft.raise("network.injection_bandwidth", draft.machine().node.injection_bandwidth, needed, witness);
+    draft.raise_links(needed, witness);
+  }
+}
+
+/// A ping-pong that outruns memory works from the caches, so it first disproves the copy's traffic. Only below one pass
+/// over the bytes does it disprove a memory limit, and never one that STREAM gave.
+void widen_memory(Draft& draft, const Side& side) {
+  const Machine machine = draft.machine();
+  const Memory& memory = machine.node.memory;
+  const Measurement& witness = *side.runs.front();
+  const double rate = machine.node.local.bandwidth.bytes_per_s;
+  const double room = std::min(memory.node_bandwidth, memory.local_bandwidth(0)).bytes_per_s / rate;
+  if (room >= machine.mpi.local_copy_factor) return;
+  const bool streamed = draft.measured("node.memory.domain_bandwidth");
+  const double factor =
+      std::min(machine.mpi.local_copy_factor, std::max(std::floor(room * 100) / 100, streamed ? kLeastCopyFactor : 1));
+  if (factor < machine.mpi.local_copy_factor) {
+    draft.correct("mpi.local_copy_factor", fmt::format("{}", factor),
+                  fmt::format("{} copies at {}, which memory could not feed otherwise", witness.file,
+                              format_quantity(rate, Dimension::Bandwidth)));
+  }
+  draft.raise("node.memory.domain_bandwidth", memory.domain_bandwidth, rate * factor, witness);
+  draft.raise("node.memory.node_bandwidth", memory.node_bandwidth, rate * factor, witness);
+}
+
+void fit_eager_limit(Draft& draft, const Side& side) {
+  const Bytes limit = draft.machine().mpi.eager_limit;
+  const auto step = side.plain().step(side.costs(draft.machine()).bandwidth.bytes_per_s);
+  if (!step || (step->below <= limit && limit < step->above)) return;
+  draft.fit("mpi.eager_limit", fmt::format("{} B", step->below), side.plain().runs());
+}
+
+void fit_curves(Draft& draft, const Side& side) {
+  const Machine& machine = draft.machine();
+  if (std::ranges::all_of(side.curves, [&](const auto& entry) { return entry.second.follows_rules(machine); })) return;
+  std::vector<std::string> items;
+  for (const auto& [reach, curve] : side.curves) {
+    const bool everywhere = side.local ? &curve == &side.plain() : reach == 0;
+    const std::string key = everywhere ? "" : fmt::format("\"{}\": {}, ", side.local ? "domains" : "extra_hops", reach);
+    items.push_back(fmt::format("{{{}{}}}", key, curve.curve_text(side.costs(machine), machine.mpi.eager_limit)));
+  }
+  draft.fit(side.prefix + "curves", fmt::format("[{}]", fmt::join(items, ", ")), side.runs);
+}
+
+}  // namespace
+
+void fit_ping_pong(Draft& draft, const Measurements& all, std::vector<std::string>& warnings) {
+  const Side inside = side_of(true, draft.machine(), all, warnings);
+  const Side between = side_of(false, draft.machine(), all, warnings);
+  warn_of_wrong_marks(draft.machine(), inside, between, warnings);
+  std::vector<const Side*> sides;
+  for (const Side* side : {&between, &inside}) {
+    if (side->curves.empty()) continue;
+    fit_line(draft, *side);
+    (side->local ? widen_memory : widen_network)(draft, *side);
+    sides.push_back(side);
+  }
+  if (!sides.empty()) fit_eager_limit(draft, *sides.front());
+  for (const Side* side : sides) fit_curves(draft, *side);
+}
+
+}  // namespace stormglass

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/calibrate/fits.hpp"
+
+namespace stormglass {
+
+/// Between these two sizes, the time jumps by a handshake.
+struct ProtocolStep {
+  Bytes below = 0;
+  Bytes above = 0;
+};
+
+/// All ping-pongs at one distance as one curve: the least time at each size, since noise only adds.
+class PingPong {
+ public:
+  /// Warns where they disagree.
+  PingPong(Measurements runs, std::vector<std::string>& warnings);
+
+  [[nodiscard]] const Measurements& runs() const { return runs_; }
+  [[nodiscard]] double least_s() const;
+  /// The rate of the largest messages' bytes, or a higher one that some size needs. Nothing if all are small.
+  [[nodiscard]] std::optional<double> bandwidth() const;
+  [[nodiscard]] double needed_bandwidth() const;
+  /// The time of the smallest message, less that of its bytes at `rate`.
+  [[nodiscard]] double latency_s(double rate) const;
+  [[nodiscard]] std::optional<ProtocolStep> step(double rate) const;
+  /// Whether latency, bandwidth and the handshake alone give every time.
+  [[nodiscard]] bool follows_rules(const Machine& machine) const;
+  /// An item of `mpi.curves`, less its braces and its reach. A step at `eager_limit` stays sharp.
+  [[nodiscard]] std::string curve_text(const MessageCosts& costs, Bytes eager_limit) const;
+
+ private:
+  Measurements runs_;
+  std::map<Bytes, double> times_;
+};
+
+}  // namespace stormglass

@@ -1,0 +1,150 @@
+#include "sim/calibrate/calibrate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "models/error.hpp"
+#include "platforms/xml.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/flags.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/cli/progress.hpp"
+#include "tools/cli/report.hpp"
+
+namespace stormglass {
+namespace {
+
+using benchmarks::Test;
+
+/// A list too long for a table's cell is named by its length.
+std::string brief(const std::string& value) {
+  constexpr std::size_t kWidth = 40;
+  if (value.empty() || value == "null") return "none";
+  if (value.size() <= kWidth || !value.starts_with('[')) return value;
+  return "a list of " + std::to_string(Json::parse(value).size());
+}
+
+std::string changes_text(const std::vector<Change>& changes, bool disproved) {
+  Table table("<<<<", "  ");
+  table.add({"value", "base", "now", disproved ? "because" : ""});
+  bool any = false;
+  for (const Change& change : changes) {
+    if (change.disproved != disproved) continue;
+    table.add({change.path, brief(change.before), brief(change.after), disproved ? change.from : ""});
+    any = true;
+  }
+  const char* title = disproved ? "Raised or changed, since a measurement disproves the base" : "Fitted";
+  return any ? fmt::format("\n{}\n{}", title, table.text()) : "";
+}
+
+std::string signed_percent(double share) { return fmt::format("{:+.1f}%", std::abs(share) < 0.0005 ? 0 : 100 * share); }
+
+/// A row's time as its benchmark prints it: a rate for those that stream.
+std::string amount_text(const benchmarks::Table& table, Bytes bytes, double seconds) {
+  if (table.test != Test::Stream && table.window == 0) return format_quantity(seconds, Dimension::Duration);
+  const int senders = table.test == Test::Window ? table.ranks / 2 : table.ranks;
+  return format_quantity(static_cast<double>(bytes) * senders / seconds, Dimension::Bandwidth);
+}
+
+std::string checks_text(const std::vector<Calibration::Check>& checks) {
+  std::string text;
+  Table summary("<<<<>>", "  ");
+  summary.add({"file", "test", "where", "role", "median", "worst"});
+  for (const auto& [measurement, simulated_s] : checks) {
+    const benchmarks::Table& table = measurement.table;
+    Table rows(">>>>", "  ");
+    rows.add({"bytes", "measured", "simulated", "time off by"});
+    std::vector<double> errors;
+    for (std::size_t i = 0; i < table.rows.size(); ++i) {
+      const auto [bytes, seconds] = table.rows[i];
+      errors.push_back(simulated_s[i] / seconds - 1);
+      rows.add({table.test == Test::Stream ? "" : grouped(bytes), amount_text(table, bytes, seconds),
+                amount_text(table, bytes, simulated_s[i]), signed_percent(errors.back())});
+    }
+    text += fmt::format("{}: {}, {}\n{}\n", measurement.file, table.title, measurement.where(), rows.text());
+    std::ranges::sort(errors, {}, [](double error) { return std::abs(error); });
+    summary.add({measurement.file, table.title, measurement.where(), measurement.used ? "fitted" : "checked",
+                 fmt::format("{:.1f}%", 100 * std::abs(errors[errors.size() / 2])), signed_percent(errors.back())});
+  }
+  return text + "Simulated against measured\n" + summary.text();
+}
+
+class Calibrate : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"calibrate",
+            "Make a machine file from the output of OSU, IMB, HPCC and STREAM",
+            {"--base base.json --output mine.json osu_latency.txt osu_latency_one_node.txt:local stream.txt",
+             "--base archer2 --output mine.json imb_pingpong.txt allreduce.txt:nodes=4,ranks=512 --report fit.html"}};
+  }
+
+  std::vector<Flag> flags() override {
+    return {{"files", "FILE[:MARKS]",
+             "Benchmark output. Marks, joined by commas, say where it ran: local, domains=N, peer=NODE, nodes=N, "
+             "ranks=N, ranks-per-node=K",
+             [this](const std::string& text) { request_.inputs.push_back(text); }, true},
+            text_flag("--base", "NAME|FILE", "The machine to start from, which gives the nodes and the topology",
+                      request_.base),
+            set_flag(request_.settings),
+            text_flag("-o,--output", "FILE", "The machine file to write: JSON, or XML if its name ends so", output_),
+            switch_flag("--check", "Fit and write nothing: compare the base with the benchmarks", request_.check_only),
+            format_flag({Format::AsText, Format::AsJson}, format_),
+            report_.flag()};
+  }
+
+  ExitStatus run() override {
+    if (request_.base.empty())
+      throw InputError("--base", "is missing", "give a file, or a name that `stormglass machines` lists");
+    if (request_.check_only && !output_.empty()) throw InputError("--check", "writes no machine", "leave out --output");
+    if (!request_.check_only && output_.empty())
+      throw InputError("--output", "is missing", "name the machine file to write");
+    if (request_.inputs.empty()) throw InputError("calibrate", "has no benchmark output to read", "list its files");
+    for (const std::string& input : request_.inputs) require_distinct(output_, measured_file(input));
+    const std::filesystem::path path = request_.check_only ? request_.base : output_;
+    request_.name = path.stem().string();
+    std::optional<OutputFile> file;
+    if (!request_.check_only) file.emplace(path);
+    report_.prepare();
+
+    const Calibration calibration = calibrate_with_progress();
+    if (file) {
+      const bool xml = lower_case(path.extension().string()) == ".xml";
+      file->write(xml ? machine_xml(*calibration.machine) : json_text(*calibration.machine) + '\n');
+      file->commit();
+    }
+
+    print_warnings(calibration.warnings);
+    const Json json = calibration_json(request_, calibration);
+    if (format_ == Format::AsJson) {
+      print_line(json_text(json));
+    } else {
+      print(checks_text(calibration.checks) + changes_text(calibration.changes, false) +
+            changes_text(calibration.changes, true));
+      if (file) print_line(fmt::format("\nWrote {}. Every other value is that of {}.", output_, request_.base));
+    }
+    report_.write("calibrate", json);
+    return ExitStatus::Done;
+  }
+
+ private:
+  [[nodiscard]] Calibration calibrate_with_progress() const {
+    ProgressLine line;
+    return calibrate(request_, [&](std::string_view step, double share) {
+      if (line.due()) line.show(share, std::string(step));
+    });
+  }
+
+  CalibrationRequest request_;
+  std::string output_;
+  Format format_{};
+  Report report_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> calibrate_command() { return std::make_unique<Calibrate>(); }
+
+}  // namespace stormglass
