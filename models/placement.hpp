@@ -9,12 +9,22 @@
 
 namespace stormglass {
 
+/// A seat numbers its core in 16 bits.
+inline constexpr int kThreadLimit = 1 << 16;
+
+/// How a rank's compute spreads over cores. Its threads take those from its seat's upward.
+struct Threading {
+  int threads = 1;
+  double serial_share = 0;  ///< of each compute op, which the first thread does alone
+};
+
 /// Where each rank of a job runs.
 struct Placement {
   struct Node {
     int number;  ///< in the machine
     const NodeType* type;
     int ranks = 0;
+    Threading threading;  ///< of each of them
   };
   struct Seat {
     int node;  ///< index into `nodes`
@@ -34,6 +44,9 @@ enum class PlacementPolicy { Block, Cyclic, Random };
 /// Every policy uses the machine's first nodes; they differ in which rank goes where.
 Placement place(const Machine& machine, int ranks, std::optional<int> ranks_per_node, PlacementPolicy policy,
                 std::uint64_t seed);
+/// The same on as many as it takes of `nodes`, which `allocate` has found to have room.
+Placement place_on(const Machine& machine, const std::vector<int>& nodes, int ranks, std::optional<int> ranks_per_node,
+                   Threading threading, PlacementPolicy policy, std::uint64_t seed);
 
 /// One rank's line of a placement file.
 struct RequestedSeat {
@@ -42,6 +55,7 @@ struct RequestedSeat {
   int line = 0;
 };
 
-Placement place(const Machine& machine, const std::vector<RequestedSeat>& requests, const std::string& file);
+Placement place(const Machine& machine, const std::vector<RequestedSeat>& requests, const std::string& file,
+                Threading threading = {});
 
 }  // namespace stormglass

@@ -6,25 +6,36 @@
 
 #include "models/error.hpp"
 #include "platforms/placement_file.hpp"
+#include "sim/allocation_text.hpp"
 
 namespace stormglass {
 
 PlacementChoice::PlacementChoice(const Request& request) : request_(request) {
+  try {
+    allocation_ = parse_allocation(request.allocation);
+  } catch (const ValueError& error) {
+    throw error.at("--allocation");
+  }
   const std::vector<std::string> names = {"block", "cyclic", "random"};
   const auto named = std::ranges::find(names, request.placement);
-  if (named != names.end()) {
+  if (named != names.end() && request.seats.empty()) {
     policy_ = static_cast<PlacementPolicy>(named - names.begin());
     return;
   }
   std::error_code ignored;
-  if (!std::filesystem::exists(request.placement, ignored)) {
+  if (request.seats.empty() && !std::filesystem::exists(request.placement, ignored)) {
     throw InputError("--placement", quoted_text(request.placement) + " is neither a policy nor a file",
                      suggest(request.placement, names));
   }
   if (request.ranks_per_node) {
     throw InputError("--ranks-per-node", "contradicts a placement file", "give only one of the two");
   }
-  seats_ = parse_placement(read_source(request.placement, "placement"));
+  if (allocation_.kind != Allocation::Kind::First) {
+    throw InputError("--allocation", "contradicts a placement file, which names its own nodes",
+                     "give only one of the two");
+  }
+  seats_ = parse_placement(request.seats.empty() ? read_source(request.placement, "placement")
+                                                 : Source{request.placement, request.seats});
 }
 
 std::optional<int> PlacementChoice::ranks() const {
@@ -32,12 +43,31 @@ std::optional<int> PlacementChoice::ranks() const {
 }
 
 Placement PlacementChoice::apply(const Machine& machine, int count) const {
-  if (seats_.empty()) return place(machine, count, request_.ranks_per_node, policy_, request_.seed);
+  return claim(machine, count, {}).placement;
+}
+
+PlacementChoice::Claim PlacementChoice::claim(const Machine& machine, int count, const TakenNodes& taken) const {
+  const Threading threading = {request_.threads, request_.serial_share};
+  Claim found;
+  if (seats_.empty()) {
+    found.nodes =
+        allocate(machine, allocation_, {count, request_.ranks_per_node, request_.threads}, request_.seed, taken);
+    found.placement = place_on(machine, found.nodes, count, request_.ranks_per_node, threading, policy_, request_.seed);
+    return found;
+  }
   if (std::ssize(seats_) < count) {
     throw InputError(request_.placement, fmt::format("places {} ranks, but the run has {}", seats_.size(), count),
                      "add a line for each rank");
   }
-  return place(machine, {seats_.begin(), seats_.begin() + count}, request_.placement);
+  const std::vector<RequestedSeat> seats(seats_.begin(), seats_.begin() + count);
+  for (const RequestedSeat& seat : seats) {
+    if (!taken.has(seat.node)) continue;
+    throw InputError(fmt::format("{}:{}", request_.placement, seat.line),
+                     fmt::format("an earlier job has node {}", seat.node), "use another node, or put this job first");
+  }
+  found.placement = place(machine, seats, request_.placement, threading);
+  for (const Placement::Node& node : found.placement.nodes) found.nodes.push_back(node.number);
+  return found;
 }
 
 }  // namespace stormglass

@@ -46,6 +46,9 @@ Json inputs_json(const Result& result) {
   if (!request.recorded_on.empty()) json["recorded_on"] = request.recorded_on;
   json["ranks"] = result.ranks;
   json["ranks_per_node"] = request.ranks_per_node ? Json(*request.ranks_per_node) : Json();
+  json["threads"] = request.threads;
+  if (request.serial_share > 0) json["serial_share"] = request.serial_share;
+  json["allocation"] = request.allocation;
   json["placement"] = request.placement;
   json["engine"] = name_of(result.engine);
   json["exact"] = request.exact;

@@ -41,6 +41,10 @@ struct Request {
   std::optional<int> ranks;
   std::optional<int> ranks_per_node;
   std::string placement = "block";
+  std::string seats;  ///< the lines of a placement file; if there are any, `placement` is only what to call them
+  std::string allocation = "first";
+  int threads = 1;
+  double serial_share = 0;
   Engine engine = Engine::Auto;
   bool exact = false;
   std::uint64_t seed = 0;
@@ -60,6 +64,12 @@ struct Utilization {
   double utilization = 0;
 };
 
+/// How one of several jobs in a run ended.
+struct TenantEnd {
+  double time_s = 0;  ///< from its start
+  double idle_s = 0;  ///< the mean over its ranks
+};
+
 /// What an engine finds.
 struct Outcome {
   double time_s = 0;
@@ -71,6 +81,7 @@ struct Outcome {
   std::vector<std::string> warnings;
   bool approximate = false;  ///< whether the flow engine used its approximations
   std::string details;       ///< JSON text, if it was asked for
+  std::vector<TenantEnd> tenants;
 };
 
 struct Result {

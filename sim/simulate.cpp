@@ -27,9 +27,9 @@ std::unique_ptr<Workload> load_workload(const Request& request, const Machine& m
                      "leave --ranks out: a trace replays on as many ranks as it was recorded on");
   }
   try {
-    return load_skeleton(
-        find_source(request.workload, shipped_skeletons(), "workload"),
-        {request.params, ranks, request.ranks_per_node.value_or(machine.type_of(0).cores()), request.seed});
+    const int one_node = request.ranks_per_node.value_or(std::max(machine.type_of(0).cores() / request.threads, 1));
+    return load_skeleton(find_source(request.workload, shipped_skeletons(), "workload"),
+                         {request.params, ranks, one_node, request.seed, request.threads});
   } catch (const ValueError& error) {
     throw error.at("--workload");
   }
@@ -66,19 +66,50 @@ Outcome run_engine(Engine engine, const Job& job) {
   }
 }
 
-Result simulate(const Request& request, const ProgressHandler& progress) {
-  const MachineFile file = load_machine(request.machine, request.settings);
-  const Machine& machine = file.machine;
+PlacedWorkload load_and_place(const Request& request, const Machine& machine, TakenNodes& taken) {
   const PlacementChoice choice(request);
   // Placing comes first where it can, so that too many ranks are refused before a workload is made for them.
   const std::optional<int> ranks = request.ranks ? request.ranks : choice.ranks();
-  Placement placement = ranks ? choice.apply(machine, *ranks) : Placement{};
-  const std::unique_ptr<Workload> workload = with_compute_scaled(load_workload(request, machine, ranks), request);
-  const WorkloadInfo& info = workload->info();
-  if (placement.ranks() != info.ranks) placement = choice.apply(machine, info.ranks);
+  PlacementChoice::Claim claim = ranks ? choice.claim(machine, *ranks, taken) : PlacementChoice::Claim{};
+  std::unique_ptr<Workload> workload = with_compute_scaled(load_workload(request, machine, ranks), request);
+  if (const int count = workload->info().ranks; claim.placement.ranks() != count)
+    claim = choice.claim(machine, count, taken);
+  for (const int node : claim.nodes) taken.add(node);
+  return {std::move(workload), std::move(claim.placement)};
+}
 
-  Engine engine = request.engine;
-  if (engine == Engine::Auto) engine = info.ranks <= kAutoSmpiRankLimit ? Engine::Smpi : Engine::Flow;
+std::unique_ptr<Workload> load_again(const Request& request, const Machine& machine, int ranks) {
+  return with_compute_scaled(load_workload(request, machine, ranks), request);
+}
+
+Result result_of(const Request& request, const Machine& machine, const PlacedWorkload& placed, Engine engine,
+                 Outcome outcome) {
+  const WorkloadInfo& info = placed.workload->info();
+  outcome.warnings.insert(outcome.warnings.begin(), info.warnings.begin(), info.warnings.end());
+  NamedNumbers metrics = placed.workload->metrics(measures_of(outcome));
+  return {request,
+          machine.name,
+          info.name,
+          engine,
+          info.ranks,
+          static_cast<int>(placed.placement.nodes.size()),
+          std::move(outcome),
+          info.phases,
+          info.params,
+          std::move(metrics),
+          info.measured,
+          info.assumptions};
+}
+
+Result simulate(const Request& request, const ProgressHandler& progress) {
+  const MachineFile file = load_machine(request.machine, request.settings);
+  const Machine& machine = file.machine;
+  TakenNodes taken;
+  const PlacedWorkload placed = load_and_place(request, machine, taken);
+  const auto& [workload, placement] = placed;
+  const WorkloadInfo& info = workload->info();
+
+  const Engine engine = settled(request.engine, std::int64_t{info.ranks} * request.threads);
   std::optional<Timeline> timeline;
   if (!request.timeline.path.empty()) timeline.emplace(request.timeline, placement, info, machine.name);
   Outcome outcome;
@@ -91,23 +122,10 @@ Result simulate(const Request& request, const ProgressHandler& progress) {
     for (const std::string& warning : info.warnings) message.append("\n  note: ").append(warning);
     throw DeadlockError(message);
   }
-  for (const auto* earlier : {&info.warnings, &file.warnings}) {
-    outcome.warnings.insert(outcome.warnings.begin(), earlier->begin(), earlier->end());
-  }
-  NamedNumbers metrics = workload->metrics(measures_of(outcome));
+  Result result = result_of(request, machine, placed, engine, std::move(outcome));
+  result.outcome.warnings.insert(result.outcome.warnings.begin(), file.warnings.begin(), file.warnings.end());
   if (timeline) timeline->commit();
-  return {request,
-          machine.name,
-          info.name,
-          engine,
-          info.ranks,
-          static_cast<int>(placement.nodes.size()),
-          std::move(outcome),
-          info.phases,
-          info.params,
-          std::move(metrics),
-          info.measured,
-          info.assumptions};
+  return result;
 }
 
 }  // namespace stormglass

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <span>
 
+#include "models/allocation.hpp"
 #include "models/machine.hpp"
 #include "models/placement.hpp"
 #include "sim/result.hpp"
@@ -24,6 +27,20 @@ using ProgressHandler = std::function<void(const Progress&)>;
 /// SMPI busy for longer than a user will wait.
 inline constexpr int kAutoSmpiRankLimit = 32;
 
+/// The engine that runs for a choice. Each thread moves its own bytes, so threads count as ranks.
+constexpr Engine settled(Engine choice, std::int64_t threads) {
+  if (choice != Engine::Auto) return choice;
+  return threads <= kAutoSmpiRankLimit ? Engine::Smpi : Engine::Flow;
+}
+
+/// One of several jobs whose ranks make up a run.
+struct Tenant {
+  std::string name;
+  int first_rank = 0;
+  int ranks = 0;
+  Time start{};
+};
+
 /// Everything that one run needs, already loaded.
 struct Job {
   const Machine& machine;
@@ -34,7 +51,22 @@ struct Job {
   ProgressHandler progress;
   bool details = false;
   Timeline* timeline = nullptr;
+  std::span<const Tenant> tenants;  ///< in the order of their ranks; empty in a run of one job
 };
+
+/// A request's workload, and where its ranks run.
+struct PlacedWorkload {
+  std::unique_ptr<Workload> workload;
+  Placement placement;
+};
+
+/// Loads the workload and places it on nodes that are not `taken`, to which it adds those that it gets.
+PlacedWorkload load_and_place(const Request& request, const Machine& machine, TakenNodes& taken);
+/// The same workload afresh, for another run.
+std::unique_ptr<Workload> load_again(const Request& request, const Machine& machine, int ranks);
+/// What a run of the workload has found, with the workload's warnings and metrics.
+Result result_of(const Request& request, const Machine& machine, const PlacedWorkload& placed, Engine engine,
+                 Outcome outcome);
 
 /// Runs a job on `Engine::Smpi` or `Engine::Flow`. Throws `InputError` and `DeadlockError`.
 Outcome run_engine(Engine engine, const Job& job);

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 #include <muParser.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -20,25 +18,6 @@ constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJK
 
 using Variables = std::map<std::string, double>;
 
-/// A placement that a figure lists, as the file that a request names.
-class PlacementFile {
- public:
-  explicit PlacementFile(const std::string& text) : path_(std::filesystem::temp_directory_path() / "placement-XXXXXX") {
-    const int file = mkstemp(path_.data());
-    const bool written = file >= 0 && write(file, text.data(), text.size()) == std::ssize(text);
-    if (file >= 0) close(file);
-    if (!written) throw InputError(path_, "cannot be written", "set TMPDIR to a folder with free space");
-  }
-  PlacementFile(const PlacementFile&) = delete;
-  PlacementFile& operator=(const PlacementFile&) = delete;
-  ~PlacementFile() { unlink(path_.c_str()); }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 std::string identity(const FigureRun& run) {
   std::string text =
       fmt::format("{:?} {:?} {:?} {:?} {:?} {} {} {} {} {}", run.machine, run.workload, run.trace, run.placement,
@@ -49,8 +28,6 @@ std::string identity(const FigureRun& run) {
 }
 
 Result simulate_run(const FigureRun& run) {
-  std::optional<PlacementFile> listed;
-  if (!run.seats.empty()) listed.emplace(run.seats);
   try {
     return simulate({.machine = run.machine,
                      .workload = run.workload,
@@ -59,7 +36,8 @@ Result simulate_run(const FigureRun& run) {
                      .settings = run.settings,
                      .ranks = run.ranks,
                      .ranks_per_node = run.ranks_per_node,
-                     .placement = listed ? listed->path() : run.placement,
+                     .placement = run.seats.empty() ? run.placement : "placement",
+                     .seats = run.seats,
                      .engine = run.on_smpi ? Engine::Smpi : Engine::Flow,
                      .exact = run.exact,
                      .seed = static_cast<std::uint64_t>(run.seed)});

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "models/error.hpp"
 #include "sim/runtime/runtime.hpp"
 
@@ -17,6 +19,7 @@ Id Runtime::add_message(Kind kind, const Envelope& envelope, int target, Bytes b
   message.envelope = envelope;
   message.target = target;
   message.sender = message.receiver = kNone;
+  message.factor = {};
   message.kind = kind;
   message.arrived = false;
   if (kind != Kind::Local) {
@@ -26,14 +29,30 @@ Id Runtime::add_message(Kind kind, const Envelope& envelope, int target, Bytes b
   return id;
 }
 
+inline MessageDelays Runtime::delays_of(int from, int to, Bytes bytes, CostFactor factor) const {
+  const MessageDelays delays = protocol_.delays(from, to, bytes);
+  return factor.neutral() ? delays : delays.times(factor.value());
+}
+
+Bytes Runtime::scaled_bytes(const Message& message) {
+  const double bytes = std::round(static_cast<double>(message.bytes) * message.factor.value());
+  return static_cast<Bytes>(std::clamp(bytes, 1.0, static_cast<double>(kBytesLimit)));
+}
+
 void Runtime::send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, int label, bool synchronous) {
-  const MessageDelays delays = protocol_.delays(task.rank, target);
+  CostFactor factor;
+  if (task.in_collective) {
+    const bool local = job_.placement.seats[task.rank].node == job_.placement.seats[target].node;
+    factor = local ? task.schedule.costs().local : task.schedule.costs().network;
+  }
+  const MessageDelays delays = delays_of(task.rank, target, bytes, factor);
   const bool eager = !synchronous && protocol_.is_eager(bytes);
   work(task, task.waiting_in, delays.send_overhead);
 
   const Id sent = add_message(eager ? Kind::Eager : Kind::Rendezvous, envelope, target, bytes,
                               resources_.message(task.rank, target));
   Message& message = messages_[sent];
+  message.factor = factor;
   message.recv_overhead = delays.recv_overhead;
   if (!eager || label != kBlocking) {
     const Id pending = add_pending(id, task, OpKind::Send, label, {target, envelope.tag, envelope.context});
@@ -71,16 +90,17 @@ void Runtime::pair(Id id, Id receiver) {
   Message& message = messages_[id];
   Pending& pending = pendings_[receiver];
   if (pending.room > 0 && message.bytes > pending.room) {
+    const int first = tenant_of(message.target).first_rank;
     throw InputError(job_.workload.locate(message.target, pending.place),
                      fmt::format("rank {} receives at most {} bytes here, but the matching message from rank {} has {}",
-                                 message.target, pending.room, message.envelope.source, message.bytes),
+                                 message.target - first, pending.room, message.envelope.source - first, message.bytes),
                      "make the counts and types of the send and the receive agree");
   }
   pending.overhead = message.recv_overhead;
   pending.envelope.source = message.envelope.source;
   message.receiver = receiver;
   if (message.kind == Kind::Rendezvous) {
-    const MessageDelays delays = protocol_.delays(message.envelope.source, message.target);
+    const MessageDelays delays = delays_of(message.envelope.source, message.target, message.bytes, message.factor);
     launch(id, later(std::max(message.time, pending.posted), delays.handshake() + delays.send_overhead), delays.wire(),
            delays.gap > Time{});
   } else if (message.arrived) {
@@ -91,7 +111,7 @@ void Runtime::pair(Id id, Id receiver) {
 /// A put is a message that needs no receive. A get is a request that takes L to arrive, and a message back.
 void Runtime::access_remote(Id id, Task& task, const Op& op) {
   const bool is_get = op.kind == OpKind::Get;
-  const MessageDelays delays = protocol_.delays(task.rank, op.peer);
+  const MessageDelays delays = protocol_.delays(task.rank, op.peer, op.bytes);
   work(task, Activity::PointToPoint, delays.send_overhead);
   const Id pending = add_pending(id, task, op.kind, op.request, {op.peer, 0, 0});
   const Channel channel = is_get ? resources_.message(op.peer, task.rank) : resources_.message(task.rank, op.peer);
@@ -129,7 +149,8 @@ void Runtime::launch(Id id, Time ready, Time wire, bool queues) {
 void Runtime::depart(Id id) {
   const Message& message = messages_[id];
   const int node = job_.placement.seats[message.envelope.source].node;
-  start(id, later(nics_[node].depart(now_, job_.placement.nodes[node].type->message_gap), message.time));
+  const Time gap = job_.placement.nodes[node].type->message_gap * message.factor.thousandths / CostFactor::kOne;
+  start(id, later(nics_[node].depart(now_, gap), message.time));
 }
 
 void Runtime::start(Id id, Time time) {

@@ -29,6 +29,20 @@ void Runtime::report_progress(Time now) const {
   job_.progress({job_.workload.progress() * std::max(1 - under_way, 0.0), to_seconds(now), message_count_});
 }
 
+Tenant Runtime::tenant_of(int rank) const {
+  if (job_.tenants.empty()) return {.ranks = job_.placement.ranks()};
+  return *std::prev(std::ranges::upper_bound(job_.tenants, rank, {}, &Tenant::first_rank));
+}
+
+TenantEnd Runtime::end_of(const Tenant& tenant) const {
+  const std::span<const Task> tasks(&ranks_[tenant.first_rank], static_cast<std::size_t>(tenant.ranks));
+  Time end{};
+  for (const Task& task : tasks) end = std::max(end, task.clock);
+  double idle = 0;
+  for (const Task& task : tasks) idle += static_cast<double>((end - task.clock).count());
+  return {to_seconds(end - tenant.start), idle / (kTicksPerSecond * tenant.ranks)};
+}
+
 Outcome Runtime::outcome() const {
   Time end{};
   for (const Task& task : ranks_) {
@@ -50,6 +64,7 @@ Outcome Runtime::outcome() const {
   for (double& part : outcome.breakdown_s) part = std::min(part, outcome.time_s);
   outcome.busiest = busiest(outcome.time_s);
   outcome.warnings = warnings();
+  for (const Tenant& tenant : job_.tenants) outcome.tenants.push_back(end_of(tenant));
   if (recorder_) recorder_->conclude(end, resources_, outcome);
   return outcome;
 }
@@ -62,6 +77,9 @@ std::vector<std::string> Runtime::warnings() const {
   if (lacked_storage_)
     all.push_back(machine + " gives no storage bandwidth, so reading and writing files takes no time");
   if (lacked_latency_) all.push_back(machine + " gives no node.memory.latency, so dependent loads take no time");
+  if (kept_seconds_) {
+    all.emplace_back("threads do not shorten compute that is given in seconds; to scale it, use --compute-scale");
+  }
 
   std::vector<double> needed(job_.placement.nodes.size());
   for (const Task& task : ranks_) needed[job_.placement.seats[task.rank].node] += task.largest_working_set;
@@ -106,12 +124,17 @@ std::vector<Utilization> Runtime::busiest(double time_s) const {
 std::string Runtime::describe_deadlock() const {
   std::vector<const Task*> stuck;
   Time end{};
-  for (const Task& task : ranks_) {
-    if (task.state != Task::State::Done) stuck.push_back(&task);
+  // Jobs never wait for each other, so the first that is stuck tells a whole story.
+  const auto is_stuck = [](const Task& task) { return task.state != Task::State::Done; };
+  const Tenant tenant = tenant_of(std::ranges::find_if(ranks_, is_stuck)->rank);
+  for (const Task& task : std::span(&ranks_[tenant.first_rank], static_cast<std::size_t>(tenant.ranks))) {
+    if (is_stuck(task)) stuck.push_back(&task);
     end = std::max(end, task.clock);
   }
-  std::string text = fmt::format("deadlock after {}: {} of {} ranks cannot go on",
-                                 format_quantity(to_seconds(end), Dimension::Duration), stuck.size(), ranks_.size());
+  std::string text =
+      fmt::format("deadlock {}after {}: {} of {} ranks cannot go on",
+                  job_.tenants.empty() ? "" : fmt::format("in job {} ", quoted_text(tenant.name)),
+                  format_quantity(to_seconds(end - tenant.start), Dimension::Duration), stuck.size(), tenant.ranks);
   // A rank that is stuck outside a collective is the likelier cause of the others' waiting.
   std::stable_partition(stuck.begin(), stuck.end(), [](const Task* task) { return !task->in_collective; });
   for (std::size_t i = 0; i < std::min(stuck.size(), kStuckRanksShown); ++i) text += describe_wait(*stuck[i]);
@@ -120,9 +143,10 @@ std::string Runtime::describe_deadlock() const {
 }
 
 std::string Runtime::describe_wait(const Task& task) const {
+  const int first = tenant_of(task.rank).first_rank;
   const auto peer_text = [&](int peer) -> std::string {
     if (peer == kAnySource) return "any rank";
-    return fmt::format("rank {}{}", peer, ranks_[peer].state == Task::State::Done ? " (finished)" : "");
+    return fmt::format("rank {}{}", peer - first, ranks_[peer].state == Task::State::Done ? " (finished)" : "");
   };
   const std::string within = task.in_collective ? fmt::format(" in {}", name_of(task.schedule.collective())) : "";
   std::string text;
@@ -144,7 +168,7 @@ std::string Runtime::describe_wait(const Task& task) const {
     } else {
       what = fmt::format("for a message from {}{}", peer_text(envelope.source), tag_text(envelope));
     }
-    text += fmt::format("\n  rank {} waits{} {}, at {}", task.rank, within, what,
+    text += fmt::format("\n  rank {} waits{} {}, at {}", task.rank - first, within, what,
                         job_.workload.locate(task.rank, pending.place));
   }
   if (count > kWaitsShown) text += fmt::format(", and for {} more", count - kWaitsShown);

@@ -30,6 +30,9 @@ Runtime::Runtime(const Job& job)
 
 void Runtime::begin() {
   for (int rank = 0; rank < job_.placement.ranks(); ++rank) ranks_[rank].rank = rank;
+  for (const Tenant& tenant : job_.tenants) {
+    for (int i = 0; i < tenant.ranks; ++i) ranks_[tenant.first_rank + i].clock = tenant.start;
+  }
   for (Id id = 0; id < ranks_.size(); ++id) {
     ready_.push_back(id);
     run_ready();
@@ -139,8 +142,9 @@ void Runtime::execute(Id id, Task& task, const Op& op) {
 }
 
 void Runtime::compute(Id id, Task& task, const Op& op) {
-  const ComputeCost cost = compute_cost(job_.placement, task.rank, op.work, op.bytes);
   task.largest_working_set = std::max(task.largest_working_set, op.work.working_set);
+  if (threads_ && job_.placement.node_of(task.rank).threading.threads > 1) return compute_on_threads(id, task, op);
+  const ComputeCost cost = compute_cost(job_.placement, task.rank, op.work, op.bytes);
   if (op.work.accesses > 0 && cost.stall == Time{}) lacked_latency_ = true;
   work(task, Activity::Compute, cost.core);
   work(task, Activity::Memory, cost.stall);
@@ -185,6 +189,11 @@ void Runtime::step_collective(Id id, Task& task) {
   if (task.to_reduce > 0) work(task, Activity::Compute, reduction_time(job_.machine.mpi, task.to_reduce));
   task.in_collective = task.schedule.next(round_);
   task.to_reduce = task.in_collective && job_.machine.mpi.reduce_s_per_byte > 0 ? round_.reduced : 0;
+  if (const double cost = task.schedule.costs().unpack_s_per_byte; cost > 0 && task.in_collective) {
+    for (const Round::Message& message : round_.recvs) task.to_unpack += static_cast<double>(message.bytes);
+  } else if (cost > 0) {
+    work(task, Activity::Collective, from_seconds(std::exchange(task.to_unpack, 0) * cost));
+  }
   if (!task.in_collective) return;
   const Envelope own = task.collective;
   for (const Round::Message& message : round_.sends) prefetch(&mailboxes_[message.peer]);
@@ -285,7 +294,7 @@ void Runtime::end_wait(Task& task) {
   }
   if (end > kTimeLimit) fail_time_limit();
   // Memory traffic is a core's work, so noise stretches it; it does not stretch a wait for others.
-  if (task.waiting_in == Activity::Memory) return work(task, Activity::Memory, end - task.clock);
+  if (task.waiting_in == Activity::Memory) return work_on_threads(task, Activity::Memory, end - task.clock);
   if (arrivals_.size() > 1) std::ranges::sort(arrivals_);
   for (const auto& [arrival, overhead] : arrivals_) {
     spend(task, task.waiting_in, arrival);

@@ -5,12 +5,14 @@
 #include <memory>
 #include <vector>
 
+#include "models/compute.hpp"
 #include "models/noise.hpp"
 #include "models/protocol.hpp"
 #include "models/resources.hpp"
 #include "sim/runtime/agenda.hpp"
 #include "sim/runtime/recorder.hpp"
 #include "sim/runtime/state.hpp"
+#include "sim/runtime/threads.hpp"
 #include "sim/simulate.hpp"
 
 namespace stormglass {
@@ -80,13 +82,22 @@ class Runtime {
   void access_storage(Id id, Task& task, const Op& op);
   void move_locally(Id id, Task& task, OpKind kind, Bytes bytes, Channel channel, Time start);
   Id add_message(Message::Kind kind, const Envelope& envelope, int target, Bytes bytes, Channel channel);
+  [[nodiscard]] MessageDelays delays_of(int from, int to, Bytes bytes, CostFactor factor) const;
+  [[nodiscard]] static Bytes scaled_bytes(const Message& message);
   void pair(Id message, Id receiver);
   void launch(Id message, Time ready, Time wire, bool queues);
   void depart(Id message);
   void start(Id message, Time time);
   void arrive(Id message, Time time);
 
+  // threads.cpp
+  void compute_on_threads(Id id, Task& task, const Op& op);
+  void work_on_threads(Task& task, Activity activity, Time duration);
+
   // report.cpp
+  /// The job that a rank is in, which is the whole run unless it has several.
+  [[nodiscard]] Tenant tenant_of(int rank) const;
+  [[nodiscard]] TenantEnd end_of(const Tenant& tenant) const;
   [[nodiscard]] std::string describe_deadlock() const;
   [[nodiscard]] std::string describe_wait(const Task& task) const;
   [[nodiscard]] std::vector<std::string> warnings() const;
@@ -119,17 +130,21 @@ class Runtime {
   double byte_count_ = 0;
   bool lacked_storage_ = false;
   bool lacked_latency_ = false;
+  bool kept_seconds_ = false;  ///< whether threads met time that they cannot share
+  std::unique_ptr<Threads> threads_ = Threads::of(job_.machine, job_.placement);
 
   Op op_;
   Round round_;
   std::vector<std::pair<Time, Time>> arrivals_;
+  std::vector<ComputeCost> thread_costs_;
 };
 
 inline Transfer Runtime::transfer(Id id) const {
   const Message& message = messages_[id];
   if (message.kind == Message::Kind::Get)
     return {message.channel, message.bytes, message.target, message.envelope.source};
-  return {message.channel, message.bytes, message.envelope.source, message.target};
+  const Bytes bytes = message.factor.neutral() ? message.bytes : scaled_bytes(message);
+  return {message.channel, bytes, message.envelope.source, message.target};
 }
 
 inline void Runtime::prefetch_ends(Id id) const {

@@ -15,8 +15,9 @@ namespace stormglass::sweep {
 namespace {
 
 /// Their values are names and paths, in which dots and brackets mean nothing.
-constexpr std::array<std::string_view, 4> kNamedKeys = {"machine", "workload", "trace", "placement"};
-constexpr std::array<std::string_view, 4> kNumberedKeys = {"ranks", "ranks-per-node", "seed", "compute-scale"};
+constexpr std::array<std::string_view, 5> kNamedKeys = {"machine", "workload", "trace", "placement", "allocation"};
+constexpr std::array<std::string_view, 6> kNumberedKeys = {"ranks",         "ranks-per-node", "seed",
+                                                           "compute-scale", "threads",        "serial-share"};
 constexpr std::array kDimensions = {Dimension::Size, Dimension::Duration, Dimension::Bandwidth, Dimension::FlopRate,
                                     Dimension::Frequency};
 constexpr const char* kRangeForms = "write a range as 1..10, 0..100+10 or 64..8192*2";

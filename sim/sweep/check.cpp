@@ -71,6 +71,7 @@ class SkeletonFile {
   /// Refuses a value that is no expression, whatever the rank count.
   void check_spelling(const Assignment& param) const {
     skeleton::Scope scope(std::numeric_limits<double>::quiet_NaN(), 0);
+    if (!takes("threads")) scope.add("threads", skeleton::Expression(1), source_.name);
     for (const auto& [name, text] : summary_.params) {
       if (name == param.key) break;
       scope.add(name, skeleton::Expression(1), source_.name);
@@ -123,18 +124,15 @@ class Checker {
     machines_.refuse_uncleared();
     if (const std::string& name = plan_.requests.front().recorded_on; !name.empty()) load_machine(name);
 
-    int most_ranks = 0;
+    std::int64_t most_threads = 0;
     for (Request& request : plan_.requests) {
       const std::optional<int> placed = placed_ranks(request);
       const int ranks = request.trace.empty() ? check_skeleton(request, placed) : check_trace(request);
-      most_ranks = std::max(most_ranks, ranks);
+      most_threads = std::max(most_threads, std::int64_t{ranks} * request.threads);
     }
     workloads_.refuse_uncleared();
 
-    for (Request& request : plan_.requests) {
-      if (request.engine == Engine::Auto)
-        request.engine = most_ranks <= kAutoSmpiRankLimit ? Engine::Smpi : Engine::Flow;
-    }
+    for (Request& request : plan_.requests) request.engine = settled(request.engine, most_threads);
     for (const auto& [name, file] : skeletons_) {
       if (!file.summary().scaling.empty()) plan_.scaling[name] = file.summary().scaling;
     }
@@ -191,12 +189,17 @@ class Checker {
       if (first_time("param " + name)) file.check_spelling(param);
       if (!to_number(param.value) && parse_any_quantity(param.value)) names.push_back(name);
     }
-    SkeletonOptions options = {request.params, request.ranks ? request.ranks : placed, 1, request.seed};
-    if (!options.ranks) options.fallback_ranks = request.ranks_per_node ? *request.ranks_per_node : node_cores(request);
+    SkeletonOptions options = {request.params, request.ranks ? request.ranks : placed, 1, request.seed,
+                               request.threads};
+    if (!options.ranks) {
+      options.fallback_ranks =
+          request.ranks_per_node ? *request.ranks_per_node : std::max(node_cores(request) / request.threads, 1);
+    }
     workloads_.examine({"definitions " + request.workload}, [&] { return file.check_definitions(options); });
     workloads_.examine(names, [&] { return file.ranks(options) && load_skeleton(file.source(), options); });
     if (options.ranks) return *options.ranks;
-    const std::string key = key_of(fmt::format("{} {}", options.fallback_ranks, request.workload), request.params);
+    const std::string key =
+        key_of(fmt::format("{} {} {}", options.fallback_ranks, request.threads, request.workload), request.params);
     const auto [entry, added] = default_ranks_.try_emplace(key);
     if (added) entry->second = file.ranks(options).value_or(0);
     return entry->second;

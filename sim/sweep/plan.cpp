@@ -21,8 +21,9 @@ std::vector<Assignment> Plan::values_at(std::size_t point) const {
 Json Plan::point_json(std::size_t point) const {
   Json json = Json::object();
   for (const auto& [key, text] : values_at(point)) {
-    const bool names_a_file = key == "machine" || key == "workload" || key == "trace" || key == "placement";
-    if (const std::optional<double> number = to_number(text); number && !names_a_file) {
+    const bool is_a_name =
+        key == "machine" || key == "workload" || key == "trace" || key == "placement" || key == "allocation";
+    if (const std::optional<double> number = to_number(text); number && !is_a_name) {
       // Reading it as JSON keeps every digit of a seed; other spellings, such as 1e3 and .5, are written anew first.
       const Json typed = Json::parse(text, nullptr, false);
       json[key] = typed.is_number_integer() ? typed : Json::parse(fmt::format("{}", *number));
@@ -47,6 +48,9 @@ std::vector<std::string> run_arguments(const Request& request) {
   add("--recorded-on", request.recorded_on);
   if (request.ranks) add("--ranks", std::to_string(*request.ranks));
   if (request.ranks_per_node) add("--ranks-per-node", std::to_string(*request.ranks_per_node));
+  if (request.threads > 1) add("--threads", std::to_string(request.threads));
+  if (request.serial_share > 0) add("--serial-share", fmt::format("{}", request.serial_share));
+  if (request.allocation != Request().allocation) add("--allocation", request.allocation);
   add("--placement", request.placement);
   add("--engine", std::string(kEngineNames.at(static_cast<std::size_t>(request.engine))));
   add("--seed", std::to_string(request.seed));

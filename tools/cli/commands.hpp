@@ -9,10 +9,12 @@ namespace stormglass {
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> explain_command();
+std::unique_ptr<Command> jobs_command();
 std::unique_ptr<Command> machines_command();
 std::unique_ptr<Command> workloads_command();
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> validate_command();
+std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> record_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> profile_command();

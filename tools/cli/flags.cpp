@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "models/error.hpp"
+#include "sim/allocation_text.hpp"
 #include "sim/simulate.hpp"
 
 namespace stormglass {
@@ -30,6 +31,13 @@ double parse_factor(const std::string& text) {
                      fmt::format("give a number from 0 to {:g}; 0.5 is twice as fast", kFactorLimit));
   }
   return factor;
+}
+
+double parse_share(const std::string& text) {
+  const double share = to_number(trimmed(text)).value_or(-1);
+  if (share < 0 || share > 1)
+    throw ValueError(quoted_text(text) + " is not a share", "give a number from 0 to 1, such as 0.05");
+  return share;
 }
 
 Flag assignment_flag(const std::string& name, std::string value_name, std::string help,
@@ -106,8 +114,17 @@ std::vector<Flag> request_flags(Request& request) {
       text_flag("--recorded-on", "NAME|FILE",
                 "Scale measured compute time from this machine's cores to the simulated ones", request.recorded_on),
       {"--ranks", "N", "How many MPI ranks run", [&](const std::string& text) { request.ranks = parse_ranks(text); }},
-      {"--ranks-per-node", "K", "Ranks on each node (default: one on every core)",
+      {"--ranks-per-node", "K", "Ranks on each node (default: as many as its cores hold)",
        [&](const std::string& text) { request.ranks_per_node = parse_ranks(text); }},
+      {"--threads", "T", "Cores of each rank, which share its compute (default: 1)",
+       [&](const std::string& text) { request.threads = parse_count(text, kThreadLimit); }},
+      {"--serial-share", "F", "The share of compute that one thread does alone (default: 0)",
+       [&](const std::string& text) { request.serial_share = parse_share(text); }},
+      {"--allocation", "NODES", "first (default), box[:4x4x2[@0,0,2]], fragmented[:SHARE], or a list such as 0-15,32",
+       [&](const std::string& text) {
+         parse_allocation(text);
+         request.allocation = text;
+       }},
       text_flag("--placement", "POLICY|FILE", "block (default), cyclic, random, or a file with each rank's node",
                 request.placement),
       set_flag(request.settings),

@@ -17,7 +17,7 @@ namespace {
 Json live_json(const Result& result, const std::vector<std::string>& words, int status) {
   Json json = result_json(result);
   json["exit_status"] = status;
-  for (const char* key : {"workload", "param", "engine", "exact"}) json["inputs"].erase(key);
+  for (const char* key : {"workload", "param", "engine", "exact", "threads"}) json["inputs"].erase(key);
   json["inputs"]["program"] = words;
   return json;
 }
@@ -33,8 +33,8 @@ class Mpirun : public Command {
   }
 
   std::vector<Flag> flags() override {
-    std::vector<Flag> all = request_flags(request_, {"--machine", "--ranks-per-node", "--placement", "--set", "--seed",
-                                                     "--compute-scale", "--recorded-on"});
+    std::vector<Flag> all = request_flags(request_, {"--machine", "--ranks-per-node", "--allocation", "--placement",
+                                                     "--set", "--seed", "--compute-scale", "--recorded-on"});
     all.insert(all.begin() + 1, {"-n,--ranks,--np", "N", "How many MPI ranks run; also -np",
                                  [this](const std::string& text) { request_.ranks = parse_ranks(text); }});
     all.push_back(text_flag("-o,--output", "FILE", "Also write the summary there, as JSON", output_));

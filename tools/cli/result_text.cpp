@@ -100,10 +100,9 @@ std::string details(const Outcome& outcome) {
 }
 
 std::string heading(const Result& result) {
-  std::string text =
-      fmt::format("{} on {}: {} on {}, {} engine{}\n", result.workload, result.machine, counted(result.ranks, "rank"),
-                  counted(result.nodes, "node"), kEngineNames.at(static_cast<std::size_t>(result.engine)),
-                  result.outcome.approximate ? " with approximations" : "");
+  std::string text = fmt::format("{} on {}: {}, {} engine{}\n", result.workload, result.machine, size_text(result),
+                                 kEngineNames.at(static_cast<std::size_t>(result.engine)),
+                                 result.outcome.approximate ? " with approximations" : "");
   std::string inputs;
   for (const auto& [name, value] : result.params) inputs += fmt::format("{}={:.12g} ", name, value);
   for (const auto& [path, value] : result.request.settings) inputs += fmt::format("{}={} ", path, value);
@@ -111,6 +110,16 @@ std::string heading(const Result& result) {
 }
 
 }  // namespace
+
+std::string size_text(const Result& result) {
+  const Request& request = result.request;
+  return fmt::format("{}{} on {}{}", counted(result.ranks, "rank"),
+                     request.threads > 1 ? " of " + counted(request.threads, "thread") : "",
+                     counted(result.nodes, "node"),
+                     request.allocation != Request().allocation ? fmt::format(" ({})", request.allocation) : "");
+}
+
+std::string busiest_text(const Outcome& outcome) { return section("Busiest resources", busiest(outcome.busiest)); }
 
 std::string result_text(const Result& result, const std::string& lead) {
   const Outcome& outcome = result.outcome;
@@ -126,8 +135,7 @@ std::string result_text(const Result& result, const std::string& lead) {
   for (const std::string& assumption : result.assumptions) totals.add({"Assumes", assumption});
   return heading(result) + '\n' + totals.text() + lead +
          section("Where the time goes (mean over ranks)", shares(activities(outcome.breakdown_s), outcome.time_s)) +
-         section("Phases", shares(phases(result), outcome.time_s)) +
-         section("Busiest resources", busiest(outcome.busiest)) + details(outcome) +
+         section("Phases", shares(phases(result), outcome.time_s)) + busiest_text(outcome) + details(outcome) +
          section("Metrics", metrics(result.metrics));
 }
 

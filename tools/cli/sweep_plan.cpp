@@ -41,10 +41,11 @@ std::vector<Flag> SweepChoice::flags() {
       take(text);
     };
   }
-  all.push_back({"--vary", "KEY=V1,V2,...",
-                 "Values and ranges (1..10, 0..100+10, 64..8192*2) of machine, workload, trace, ranks, ranks-per-node, "
-                 "placement, seed, compute-scale, param.KEY or set.PATH; may be repeated",
-                 [this](const std::string& text) { axes_.push_back(sweep::parse_axis(text)); }, true});
+  all.push_back(
+      {"--vary", "KEY=V1,V2,...",
+       "Values and ranges (1..10, 0..100+10, 64..8192*2) of machine, workload, trace, ranks, ranks-per-node, "
+       "threads, serial-share, allocation, placement, seed, compute-scale, param.KEY or set.PATH; may be repeated",
+       [this](const std::string& text) { axes_.push_back(sweep::parse_axis(text)); }, true});
   all.push_back({"--repeat", "N", "Run N seeds of each point, and add the median and the range of the time",
                  [this](const std::string& text) { repeats_ = parse_count(text, sweep::kRunLimit); }});
   all.push_back({"--scaling", "weak|strong", "How to work out speed-up and efficiency (default: as the skeleton says)",

@@ -31,11 +31,22 @@ Params params_of(const Value& file, const std::vector<Assignment>& overrides) {
   return params;
 }
 
+/// A file that has its own `threads` keeps it.
+void add_threads(const Value& file, int threads, Scope& scope) {
+  for (const char* key : {"params", "define"}) {
+    for (const auto& [name, value] : section(file, key)) {
+      if (name == "threads") return;
+    }
+  }
+  scope.add("threads", Expression(threads), {});
+}
+
 /// The file's rank count, unless it has none that can be known before the rank count is.
-std::optional<int> default_ranks(const Value& file, const Params& params) {
+std::optional<int> default_ranks(const Value& file, const Params& params, int threads) {
   const std::optional<Value> written = file.find("ranks");
   if (!written) return std::nullopt;
   Scope scope(std::numeric_limits<double>::quiet_NaN(), 0);
+  add_threads(file, threads, scope);
   for (const auto& [name, formula] : params) scope.add(name, scope.compile(formula), formula.place);
   const double ranks = std::round(scope.compile(formula_of(*written))({}));
   return ranks >= 1 && ranks <= kRankLimit ? std::optional(static_cast<int>(ranks)) : std::nullopt;
@@ -61,12 +72,14 @@ std::vector<std::pair<std::string, Value>> section(const Value& file, std::strin
 
 Settings settle(const Value& file, const SkeletonOptions& options) {
   const Params params = params_of(file, options.params);
-  const int ranks = options.ranks.value_or(default_ranks(file, params).value_or(options.fallback_ranks));
+  const int ranks =
+      options.ranks.value_or(default_ranks(file, params, options.threads).value_or(options.fallback_ranks));
   if (ranks < 1 || ranks > kRankLimit) {
     throw InputError("--ranks", fmt::format("is {}", ranks), fmt::format("give from 1 to {}", kRankLimit));
   }
   Settings settings{Scope(ranks, options.seed)};
   Scope& scope = settings.scope;
+  add_threads(file, options.threads, scope);
   for (const auto& [name, formula] : params) {
     const Expression value = scope.compile(formula);
     require_constant(value, formula);

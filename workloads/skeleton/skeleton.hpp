@@ -15,6 +15,7 @@ struct SkeletonOptions {
   std::optional<int> ranks;
   int fallback_ranks = 1;  ///< used if neither `ranks` nor the file gives a number
   std::uint64_t seed = 0;
+  int threads = 1;
 };
 
 std::span<const ShippedFile> shipped_skeletons();

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ._command import INPUTS, Command, command
 from ._program import call, warn
-from ._values import File, Options, Source, check_names, word
+from ._values import File, Options, Source, allocation_word, check_names, word
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def _axis(key: str, values: object) -> str | list[object]:
 def _words(line: Command, key: str, values: list[object]) -> list[str]:
     if key in INPUTS:
         return [line.source(key, value, position) for position, value in enumerate(values, 1)]
-    return [word(value) for value in values]
+    return [allocation_word(value) if key == "allocation" else word(value) for value in values]
 
 
 def _on_cluster(line: Command, client: Client, report: object) -> str:
@@ -89,7 +89,7 @@ def sweep(
         )
     if output is not None and word(output).lower().endswith(".json"):
         raise InputError(f"{output}: output is written as CSV; end it in .csv, and use the table's to_json")
-    keys = {"ranks_per_node": "ranks-per-node", "compute_scale": "compute-scale"}
+    keys = {"ranks_per_node": "ranks-per-node", "compute_scale": "compute-scale", "serial_share": "serial-share"}
     axes = {keys.get(key, key): _axis(key, values) for key, values in vary.items()}
     flags = {"machine": machine, "workload": workload, "jobs": jobs, "repeat": repeat, "scaling": scaling, **options}
     report = flags.pop("report", None)

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-TEXT = ("machine", "workload", "trace", "engine", "placement", "scaling", "error")
-COUNTS = ("ranks", "ranks-per-node", "nodes", "seed", "messages", "repeats")
+TEXT = ("machine", "workload", "trace", "engine", "allocation", "placement", "scaling", "error")
+COUNTS = ("ranks", "ranks-per-node", "threads", "nodes", "seed", "messages", "repeats")
 
 NUMBER = re.compile(r"-?\d+(\.\d*)?(e[+-]?\d+)?")
 WHOLE = re.compile(r"-?\d{1,18}")

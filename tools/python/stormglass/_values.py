@@ -18,6 +18,10 @@ class Options(TypedDict, total=False):
     set: Mapping[str, object] | None
     ranks: SupportsIndex | None
     ranks_per_node: SupportsIndex | None
+    threads: SupportsIndex | None
+    serial_share: SupportsFloat | None
+    #: As the flag, or the nodes themselves.
+    allocation: str | Iterable[SupportsIndex] | None
     placement: File | None
     engine: Literal["auto", "smpi", "flow"] | None
     exact: bool | None
@@ -49,6 +53,12 @@ def plain(value: object) -> Any:  # noqa: ANN401
 def word(value: object) -> str:
     value = plain(value)
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def allocation_word(value: object) -> str:
+    """A list of nodes is joined with pluses, which a sweep does not split at."""
+    nodes = plain(value)
+    return "+".join(map(word, nodes)) if isinstance(nodes, list) else word(nodes)
 
 
 def assignments(flag: str, name: str, values: object) -> list[str]:

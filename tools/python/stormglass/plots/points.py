@@ -15,7 +15,17 @@ if TYPE_CHECKING:
 Table: TypeAlias = "pandas.DataFrame | Sequence[Result]"
 Item = TypeVar("Item")
 
-_PLAIN_KEYS = ("machine", "workload", "ranks", "ranks-per-node", "placement", "seed")
+_PLAIN_KEYS = (
+    "machine",
+    "workload",
+    "ranks",
+    "ranks-per-node",
+    "threads",
+    "serial-share",
+    "allocation",
+    "placement",
+    "seed",
+)
 
 
 @dataclass(frozen=True)
