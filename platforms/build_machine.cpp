@@ -160,6 +160,8 @@ Machine build_machine(const Value& root) {
   if (const auto nics = root.find("network.nics")) machine.nics = nics->count(1, kPlaneLimit / machine.planes);
   machine.hop_latency = time_of(root["network.hop_latency"]);
   machine.mpi = build_mpi(root["mpi"], machine);
+  // What ping-pong measured, it measured on healthy links.
+  machine.topology = apply_faults(machine.topology, root["network"]);
   if (const auto noise = root.find("noise")) machine.noise = read_noise(*noise);
   machine.storage = {time_of(root.find("storage.latency")), bandwidth_of(root.find("storage.node_bandwidth")),
                      bandwidth_of(root.find("storage.total_bandwidth"))};

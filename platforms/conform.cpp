@@ -7,6 +7,7 @@
 
 #include "models/text/words.hpp"
 #include "models/units.hpp"
+#include "platforms/edge_list.hpp"
 #include "platforms/spec.hpp"
 
 namespace stormglass {
@@ -76,6 +77,7 @@ Json conform_one(const Spec& spec, const Value& value) {
 }
 
 Json conform_shaped(const Spec& spec, Shape shape, const Value& value) {
+  if (spec.type == Type::Edge) return conform_edges(value);
   if (shape == Shape::One) return conform_one(spec, value);
   if (value.is_text() && (spec.type != Type::Object || value.text().empty())) {
     const char* separators = spec.type == Type::Quantity ? "," : ", \t\r\nx";

@@ -135,11 +135,23 @@ Spec topology() {
     }
   }
   spec.children.insert(spec.children.begin(), required(one_of("kind", kinds, "Which topology")));
+  spec.children.push_back(plain("edge_file", Type::Text, "graph: A text file of edges, by its path from this file"));
   spec.children.push_back(count("nodes", "Fill only the first places (default: all)"));
   return spec;
 }
 
 Spec injection() { return quantity("injection_bandwidth", Bandwidth, "Node to router, of each NIC"); }
+
+Spec faults() {
+  return shaped(
+      Shape::OneOrList,
+      group("faults", "Links that have failed or are slow, in every plane",
+            {plain("link", Type::Text, "The link, as results print it"),
+             shaped(Shape::List, plain("between", Type::Count, "Or the two routers that it joins")),
+             plain("factor", Type::Number, "What is left of its bandwidth, from 0 to 1 (default 0: it has failed)"),
+             quantity("bandwidth", Bandwidth, "Or the most that it carries"),
+             plain("one_way", Type::Flag, "The opposite direction is healthy (default false)")}));
+}
 
 Spec network() {
   return required(
@@ -150,7 +162,7 @@ Spec network() {
              required(injection()),
              required(quantity("hop_latency", Duration, "Each hop beyond those between the two nearest nodes")),
              count("planes", "Copies of the network, each with its own NICs in every node (default 1)"),
-             count("nics", "NICs of a node on its router, in each plane (default 1)")}));
+             count("nics", "NICs of a node on its router, in each plane (default 1)"), faults()}));
 }
 
 Spec collectives() {

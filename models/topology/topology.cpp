@@ -17,9 +17,11 @@ TopologyKind torus_kind();
 TopologyKind fat_tree_kind();
 TopologyKind star_kind();
 TopologyKind dragonfly_kind();
+TopologyKind graph_kind();
 
 const std::vector<TopologyKind>& topology_kinds() {
-  static const std::vector<TopologyKind> kinds = {torus_kind(), fat_tree_kind(), dragonfly_kind(), star_kind()};
+  static const std::vector<TopologyKind> kinds = {torus_kind(), fat_tree_kind(), dragonfly_kind(), graph_kind(),
+                                                  star_kind()};
   return kinds;
 }
 

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "models/topology/topology.hpp"
+
+namespace stormglass {
+
+/// Shortest paths over a topology's cables. The distances to a router are found when they are first needed, and kept
+/// within a fixed amount of memory. No answer depends on what is kept.
+class ShortestPaths {
+ public:
+  using Distance = std::uint16_t;
+  static constexpr Distance kUnreachable = 0xffff;
+  static constexpr std::size_t kCacheBytes = std::size_t{256} << 20;
+  enum class Way : std::uint8_t { Toward, Away };
+
+  /// `failed` is sorted. The topology may still be under construction.
+  explicit ShortestPaths(const Topology& topology, std::vector<LinkId> failed = {},
+                         std::size_t cache_bytes = kCacheBytes)
+      : topology_(topology), failed_(std::move(failed)), cache_bytes_(cache_bytes) {}
+
+  [[nodiscard]] bool failed(LinkId link) const;
+  /// The hops of every router toward this one, or away from it.
+  [[nodiscard]] std::vector<Distance> search(int router, Way way) const;
+
+  /// Between two nodes. Each throws an InputError if there is no path.
+  [[nodiscard]] int hops(int from, int to) const;
+  void route(int from, int to, std::vector<LinkId>& links) const;
+
+ private:
+  struct Kept {
+    int router = -1;
+    std::vector<Distance> distances;
+  };
+
+  const std::vector<Distance>& distances(int from, int to) const;
+
+  const Topology& topology_;
+  std::vector<LinkId> failed_;
+  std::size_t cache_bytes_;
+  mutable std::mutex mutex_;  ///< runs on several threads share a machine
+  mutable std::vector<Kept> cache_;
+  mutable std::vector<Cable> cables_;
+};
+
+[[noreturn]] void fail_cut_off(int from_node, int to_node);
+
+}  // namespace stormglass

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "models/text/value.hpp"
+
+namespace stormglass {
+
+/// A graph's edges as rows of two routers and perhaps a bandwidth, from such rows or from text: "0 1; 1 2 5GB/s".
+Json conform_edges(const Value& edges);
+
+/// Replaces a layer's `network.topology.edge_file`, a path from `folder`, by the `edges` that the file lists.
+void inline_edge_file(Json& layer, const std::filesystem::path& folder, const std::string& origin);
+
+}  // namespace stormglass
