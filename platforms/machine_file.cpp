@@ -11,6 +11,8 @@
 
 #include "models/error.hpp"
 #include "platforms/build_machine.hpp"
+#include "platforms/edge_list.hpp"
+#include "platforms/simgrid_platform.hpp"
 #include "platforms/spec.hpp"
 #include "platforms/xml.hpp"
 
@@ -54,11 +56,12 @@ class Layers {
                              : fmt::format("is more than {} files deep", kExtendsLimit),
                        "remove one \"extends\"");
     }
-    const Json written = trimmed(source.text).starts_with('<') ? parse_machine_xml(source) : parse_json(source);
+    const Json written = parse(source);
     const Origins here = {{"", source.name}};
     const Value root(written, here);
     root.require_format(kMachineFormat);
     Json layer = conform(machine_spec(), root);
+    inline_edge_file(layer, source.folder, source.name);
     if (const std::optional<Value> base = root.find("extends")) add_file(find_base(*base, source.folder));
     tree_["name"] = std::filesystem::path(source.name).stem().string();
     tree_.erase("description");
@@ -81,6 +84,7 @@ class Layers {
     const Json written = nest(keys, std::move(value), tree_, origin);
     const Origins here = {{"", origin}};
     Json layer = conform(machine_spec(), Value(written, here));
+    inline_edge_file(layer, {}, origin);
     for (const std::string& path : value_paths(layer)) {
       if (!sources_.empty()) layer["sources"][path] = {{"kind", "assumed"}, {"from", "set on the command line"}};
       warn_if_overridden(path, origin);
@@ -97,10 +101,17 @@ class Layers {
     const Value root(tree_, origins_);
     require_complete(machine_spec(), root);
     Machine machine = build_machine(root);
+    if (platform_) std::ranges::copy(platform_->warnings(origins_), std::back_inserter(warnings_));
     return {std::move(machine), std::make_shared<const Json>(std::move(tree_)), std::move(warnings_)};
   }
 
  private:
+  Json parse(const Source& source) {
+    if (!trimmed(source.text).starts_with('<')) return parse_json(source);
+    platform_ = read_simgrid_platform(source);
+    return platform_ ? *platform_->tree : parse_machine_xml(source);
+  }
+
   /// The layer that puts `value` at `keys`. A number among the keys picks an item of a list in `current`.
   static Json nest(std::span<const std::string> keys, Json value, const Json& current, const std::string& origin) {
     if (keys.empty()) return value;
@@ -185,6 +196,7 @@ class Layers {
   std::map<std::string, Json> sources_;
   std::vector<std::string> chain_;
   std::vector<std::string> warnings_;
+  std::optional<SimGridPlatform> platform_;  ///< it extends nothing, so it is the last file read
 };
 
 }  // namespace

@@ -231,7 +231,7 @@ TEST_CASE("XML repeats an element for a list of objects") {
 TEST_CASE("a fault in XML is named") {
   const auto message = [](const char* text) { return refusal([&] { from_text(text); }); };
   CHECK_THAT(message("<machine>\n<node>\n</machine>"), Contains("m:3: not valid XML"));
-  CHECK_THAT(message("<platform/>"), Contains("m:1: <platform> is at the top level"));
+  CHECK_THAT(message("<computer/>"), Contains("m:1: <computer> is at the top level"));
   CHECK_THAT(message("<machine>\n<mpi latency='1us' latency='2us'/></machine>"), Contains("m:2: duplicate key"));
   CHECK_THAT(message("<machine><mpi/>\n<mpi/></machine>"), Contains("m:2: duplicate key \"mpi\""));
   CHECK_THAT(message("<machine><mpi latancy='1us'/></machine>"), Contains("m: mpi.latancy: unknown key"));

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/text/quantity.hpp"
+#include "models/text/source.hpp"
+
+namespace stormglass {
+
+/// The attributes of the one <cluster> in a SimGrid platform. Every fault is an `InputError` at the attribute's line.
+class SimGridCluster {
+ public:
+  /// Nothing if `source` is not XML with <platform> as its root. All else in a platform is refused.
+  static std::optional<SimGridCluster> read(const Source& source);
+
+  /// An empty attribute counts as absent, as it does in SimGrid.
+  [[nodiscard]] bool has(const std::string& name) const { return !text(name).empty(); }
+  [[nodiscard]] std::string text(const std::string& name) const;
+  /// Such as `bw="125MBps"`.
+  [[nodiscard]] std::string spelled(const std::string& name) const;
+  /// One of `choices`, of which the first is the default.
+  [[nodiscard]] std::string choice(const std::string& name, const std::vector<std::string>& choices) const;
+  /// In seconds, or bytes or flops a second; zero if it is absent.
+  [[nodiscard]] double quantity(const std::string& name, Dimension dimension) const;
+  /// The same of `part` of the attribute.
+  [[nodiscard]] double quantity(const std::string& name, std::string_view part, Dimension dimension) const;
+  [[nodiscard]] int whole(const std::string& name, std::string_view part, int least, int most) const;
+  /// How many hosts `radical` lists.
+  [[nodiscard]] int hosts() const;
+
+  [[noreturn]] void fail(const std::string& name, const std::string& problem, const std::string& fix) const;
+
+ private:
+  struct Attribute {
+    std::string text;
+    std::string place;
+  };
+
+  std::string place_;
+  std::map<std::string, Attribute> attributes_;
+};
+
+std::vector<std::string> split_at(const std::string& text, char separator);
+
+}  // namespace stormglass

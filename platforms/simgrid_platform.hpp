@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/text/value.hpp"
+
+namespace stormglass {
+
+/// A SimGrid platform as a machine file, with a source for every value.
+struct SimGridPlatform {
+  /// What the user should know for as long as the value at `path` stands.
+  struct Note {
+    std::string path;
+    std::string text;
+  };
+
+  std::string file;
+  std::shared_ptr<const Json> tree;
+  std::vector<Note> assumed;
+  std::vector<Note> inexact;
+
+  /// Leaves out the notes on values that, by `origins`, a later file or --set has replaced.
+  [[nodiscard]] std::vector<std::string> warnings(const Origins& origins) const;
+};
+
+/// Nothing if `source` is not XML with <platform> as its root.
+std::optional<SimGridPlatform> read_simgrid_platform(const Source& source);
+
+}  // namespace stormglass
