@@ -45,6 +45,9 @@ Json parse_edge_file(const Source& source) {
   std::istringstream lines(source.text);
   std::string line;
   for (int number = 1; std::getline(lines, line); ++number) {
+    if (trimmed(line).find('\r') != std::string_view::npos) {
+      throw InputError(source.name, "ends its lines with CR alone", "save it with LF or CRLF line endings");
+    }
     const Json cells = cells_of(std::string_view(line).substr(0, line.find('#')));
     if (cells.empty()) continue;
     const Origins here = {{"", fmt::format("{}:{}", source.name, number)}};

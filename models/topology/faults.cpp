@@ -53,6 +53,7 @@ class FaultyTopology final : public Topology {
   void cables(int router, std::vector<Cable>& found) const override { healthy_->cables(router, found); }
   void pools_of(LinkId link, std::vector<LinkId>& pools) const override { healthy_->pools_of(link, pools); }
   [[nodiscard]] int nearest_hops() const override { return healthy_->nearest_hops(); }
+  [[nodiscard]] RouterGrid grid() const override { return healthy_->grid(); }
   [[nodiscard]] std::string link_name(LinkId link) const override { return healthy_->link_name(link); }
   [[nodiscard]] LinkSpot link_spot(LinkId link) const override { return healthy_->link_spot(link); }
   [[nodiscard]] LinkView link_view(int view) const override { return healthy_->link_view(view); }

@@ -20,7 +20,7 @@ std::vector<ShortestPaths::Distance> ShortestPaths::search(int router, Way way) 
   std::vector<int> queue = {router};
   std::vector<Cable> cables;
   found[router] = 0;
-  for (std::size_t next = 0; next < queue.size(); ++next) {
+  for (std::size_t next = 0; next < queue.size() && queue.size() < found.size(); ++next) {
     const int here = queue[next];
     cables.clear();
     topology_.cables(here, cables);

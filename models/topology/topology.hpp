@@ -40,6 +40,13 @@ struct Cable {
   LinkId back;
 };
 
+/// Routers in rows, numbered x fastest.
+struct RouterGrid {
+  std::vector<int> sizes;
+  std::vector<bool> wraps;
+  int nodes_per_router = 1;
+};
+
 /// The routers of a machine and the links between them. Routes are computed, never tabulated.
 /// Where routing spreads a message over many paths, a route's links are pools: each stands for several physical ones.
 class Topology {
@@ -74,6 +81,9 @@ class Topology {
 
   /// The hops between the two nearest nodes, which `mpi.latency` already holds.
   [[nodiscard]] virtual int nearest_hops() const { return nodes() > 1 ? hops(0, 1) : 0; }
+
+  /// What a box of nodes is cut from. It has no dimensions except in a torus or mesh.
+  [[nodiscard]] virtual RouterGrid grid() const { return {}; }
 
   /// By default there is one view, with the links in rows by their numbers.
   [[nodiscard]] virtual LinkSpot link_spot(LinkId link) const;

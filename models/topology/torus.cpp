@@ -100,6 +100,15 @@ class Torus final : public Topology {
     return text;
   }
 
+  [[nodiscard]] RouterGrid grid() const override {
+    RouterGrid routers{.nodes_per_router = nodes_per_router_};
+    for (const Axis& axis : axes_) {
+      routers.sizes.push_back(axis.size);
+      routers.wraps.push_back(axis.wraps);
+    }
+    return routers;
+  }
+
   [[nodiscard]] LinkSpot link_spot(LinkId link) const override {
     const std::size_t d = link / 2 % axes_.size();
     const int router = static_cast<int>(link / 2 / axes_.size());
