@@ -44,11 +44,8 @@ std::vector<AlgorithmChoice> read_choices(Collective collective, const Value& li
 
 /// What one message gets between the two nearest nodes.
 Bandwidth lone_rate(const Machine& machine) {
-  Bandwidth rate = std::min(machine.node.remote.bandwidth, machine.node.injection_bandwidth);
-  std::vector<LinkId> links;
-  if (machine.nodes() > 1) machine.topology->route(0, 1, links);
-  for (const LinkId link : links) rate = std::min(rate, machine.topology->bandwidth(link));
-  return rate;
+  const Bandwidth links = machine.nodes() > 1 ? machine.topology->lone_rate(0, 1) : Bandwidth{};
+  return std::min({machine.node.remote.bandwidth, machine.node.injection_bandwidth, links});
 }
 
 /// The same inside a domain.

@@ -13,7 +13,8 @@ namespace {
 
 // The prior, as standard deviations of logarithms. Messages under load are often some times slower than ping-pong.
 // Shared memory can make them faster inside a node, and hardly anything can between nodes.
-constexpr double kSlowSpread = 1.2;
+constexpr double kSlowLocalSpread = 1.2;
+constexpr double kSlowNetworkSpread = 0.7;
 constexpr double kFastLocalSpread = 0.5;
 constexpr double kFastNetworkSpread = 0.3;
 constexpr double kUnpackSpread = 0.3;    ///< as a share of the time
@@ -21,6 +22,7 @@ constexpr double kUnusualAlgorithm = 1;  ///< for one that is not the machine's 
 /// Errors follow Student's t, whose heavy tails keep one odd run from bending the fit of the rest.
 constexpr double kFreedom = 3;
 constexpr double kExpectedMisfit = 0.3;
+constexpr double kPriceOfACost = 0.3;
 
 /// The stand-in is trusted this near, in logarithms, to a ratio that was simulated.
 constexpr double kTrusted = 0.1;
@@ -91,8 +93,8 @@ double Candidate::surprise(const Costs& costs) const {
   const CollectiveRun& last = runs_[responses_.size() - 1];
   const double unpacking = responses_.back().load.received * costs.unpack_s_per_byte / last.seconds;
   const bool usual = algorithm_ == &choose_algorithm(machine_->mpi, last.collective, runs_.back().ranks, last.bytes);
-  return (square(costs.log_local / (costs.log_local < 0 ? kFastLocalSpread : kSlowSpread)) +
-          square(costs.log_network / (costs.log_network < 0 ? kFastNetworkSpread : kSlowSpread)) +
+  return (square(costs.log_local / (costs.log_local < 0 ? kFastLocalSpread : kSlowLocalSpread)) +
+          square(costs.log_network / (costs.log_network < 0 ? kFastNetworkSpread : kSlowNetworkSpread)) +
           square(unpacking / kUnpackSpread)) /
              2 +
          (usual ? 0 : kUnusualAlgorithm / (algorithm_->node_aware() ? 2 : 1));
@@ -121,7 +123,7 @@ void Candidate::fit(const FitSettings& settings) {
   for (double Costs::*part : {&Costs::unpack_s_per_byte, &Costs::log_network, &Costs::log_local}) {
     Costs simpler = costs_;
     simpler.*part = 0;
-    if (misfit(simpler) + surprise(simpler) <= score_ + kExpectedMisfit) costs_ = simpler;
+    if (misfit(simpler) + surprise(simpler) <= score_ + kPriceOfACost) costs_ = simpler;
   }
 }
 
@@ -137,7 +139,17 @@ std::size_t Candidate::next_run() const {
 }
 
 void Candidate::refine() {
-  const std::size_t run = next_run();
+  simulate(next_run());
+  fit(settings_);
+}
+
+void Candidate::anchor() {
+  costs_ = {};
+  for (std::size_t run = 0; run < responses_.size(); ++run) simulate(run);
+  fit(settings_);
+}
+
+void Candidate::simulate(std::size_t run) {
   AlgorithmChoice messages_only = choice();
   messages_only.costs.unpack_s_per_byte = 0;
   Machine machine = with_choice(*machine_, runs_[run].collective, messages_only);
@@ -146,7 +158,11 @@ void Candidate::refine() {
   const double local = messages_only.costs.local.value();
   const double seconds = std::max(simulate_collective(machine, runs_[run]), 1 / kTicksPerSecond);
   responses_[run].log_times[costs_.log_network - costs_.log_local] = std::log(seconds / local);
-  fit(settings_);
+}
+
+double Candidate::complexity() const {
+  const std::array all = {costs_.log_local, costs_.log_network, costs_.unpack_s_per_byte};
+  return kPriceOfACost * static_cast<double>(std::ssize(all) - std::ranges::count(all, 0.0));
 }
 
 AlgorithmChoice Candidate::choice() const {

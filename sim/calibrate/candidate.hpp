@@ -30,9 +30,13 @@ class Candidate {
   [[nodiscard]] bool settled() const { return next_run() == runs_.size(); }
   /// Simulates the smallest run that has not, and fits again.
   void refine();
+  /// Simulates the runs so far with neutral costs too, so that the stand-in holds from those to the fitted ones.
+  void anchor();
 
   /// Minus the logarithm of its posterior probability. Runs that are not simulated yet count as well explained.
   [[nodiscard]] double score() const { return score_; }
+  /// What the costs that are not neutral add to that, by Occam's razor.
+  [[nodiscard]] double complexity() const;
   [[nodiscard]] AlgorithmChoice choice() const;
   /// What the stand-in gives for a simulated run, over what was measured.
   [[nodiscard]] double ratio(std::size_t run) const { return time_of(run, costs_) / runs_[run].seconds; }
@@ -53,6 +57,7 @@ class Candidate {
   [[nodiscard]] double misfit(const Costs& costs) const;
   [[nodiscard]] double surprise(const Costs& costs) const;
   [[nodiscard]] std::size_t next_run() const;
+  void simulate(std::size_t run);
 
   const Machine* machine_;
   std::span<const CollectiveRun> runs_;

@@ -49,27 +49,34 @@ double misfit_of(const std::vector<Row>& rows) {
   return quantile(errors, 0.75);
 }
 
-/// The one cost of a reduction that leaves least for the factors of all sizes to explain.
-std::optional<double> fit_reduction(const std::vector<Row>& rows, const FitSettings& settings) {
+/// Among short vectors the algorithm is still in doubt, and a wrong one would pull the cost of all.
+bool shows_reduction(const Row& row) {
+  constexpr Bytes kLongVector = 16384;
+  return reduces(row.collective()) && row.runs.front().bytes >= kLongVector;
+}
+
+/// The one cost of a reduction that leaves least for the factors of all sizes to explain, if it gains `evidence`.
+std::optional<double> fit_reduction(const std::vector<Row>& rows, const FitSettings& settings, double evidence) {
   double most = kUnlimited;
+  std::vector<Candidate> anchored;
   for (const Row& row : rows) {
-    if (!reduces(row.collective())) continue;
+    if (!shows_reduction(row)) continue;
     most = std::min(most, row.runs.front().seconds / static_cast<double>(row.runs.front().bytes));
+    anchored.push_back(row.best());
+    anchored.back().anchor();
   }
-  if (most == kUnlimited) return std::nullopt;
-  const auto score = [&](double s_per_byte) {
+  if (anchored.empty()) return std::nullopt;
+  const auto score = [&](double s_per_byte, bool with_razor = false) {
     double sum = 0;
-    for (const Row& row : rows) {
-      if (!reduces(row.collective())) continue;
-      Candidate trial = row.best();
+    for (Candidate trial : anchored) {
       trial.fit({settings.scatter, s_per_byte});
-      sum += trial.score();
+      sum += trial.score() + (with_razor ? trial.complexity() : 0);
     }
     return sum;
   };
-  std::array<Unknown, 1> share = {{{settings.reduce_s_per_byte / most, 0, 1, 0.25}}};
-  const double lowest = minimize(share, [&](std::span<const double> x) { return score(x[0] * most); });
-  if (lowest + kEvidenceForReduction > score(settings.reduce_s_per_byte)) return std::nullopt;
+  std::array<Unknown, 1> share = {{{0.5, 0, 1, 0.2}}};
+  minimize(share, [&](std::span<const double> x) { return score(x[0] * most); });
+  if (score(share[0].value * most, true) + evidence > score(settings.reduce_s_per_byte, true)) return std::nullopt;
   return share[0].value * most;
 }
 
@@ -141,7 +148,7 @@ CollectiveFit fit_collectives(const Machine& machine, std::vector<CollectiveRun>
   CollectiveFit fit = {.scatter = settings.scatter};
   // The best algorithms and the cost of a reduction depend on each other, and two turns settle both.
   for (int turn = 0; turn < 2; ++turn) {
-    const std::optional<double> cost = fit_reduction(rows, settings);
+    const std::optional<double> cost = fit_reduction(rows, settings, turn == 0 ? kEvidenceForReduction : 0);
     if (!cost) break;
     fit.reduce_s_per_byte = settings.reduce_s_per_byte = *cost;
     search_algorithms(rows, settings, progress);

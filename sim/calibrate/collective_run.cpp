@@ -78,7 +78,7 @@ MemberLoad member_load(const Machine& machine, const CollectiveRun& run) {
     }
     most = {std::max(most.received, load.received), std::max(most.reduced, load.reduced)};
   }
-  most.least_s = from_other_nodes / machine.planes / placement.nodes.front().type->injection_bandwidth.bytes_per_s;
+  most.least_s = from_other_nodes / machine.ports() / placement.nodes.front().type->injection_bandwidth.bytes_per_s;
   return most;
 }
 

@@ -85,6 +85,8 @@ void Draft::raise(const std::string& path, Bandwidth limit, double rate, const M
 
 void Draft::raise_links(double rate, const Measurement& witness) {
   std::vector<LinkId> route;
+  // One message is held to the links of one path, and many to the pools that stand for all paths.
+  if (witness.table.ranks == 2) machine().topology->physical_route(0, witness.peer, route);
   machine().topology->route(0, witness.peer, route);
   for (const LinkId link : route) {
     const double limit = machine().topology->bandwidth(link).bytes_per_s;

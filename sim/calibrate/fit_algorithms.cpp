@@ -15,7 +15,7 @@ void raise_injection(Draft& draft, const Measurement& run) {
   const bool alltoall = run.table.test == Test::Collective && run.table.collective == Collective::Alltoall;
   if (run.local() || (!alltoall && run.table.test != Test::Ring)) return;
   const double here = run.ranks_per_node;
-  const double blocks = alltoall ? here * (run.table.ranks - here) / draft.machine().planes : 1;
+  const double blocks = alltoall ? here * (run.table.ranks - here) / draft.machine().ports() : 1;
   double rate = 0;
   for (const auto& [bytes, seconds] : run.table.rows)
     rate = std::max(rate, static_cast<double>(bytes) * blocks / seconds);

@@ -35,7 +35,7 @@ double node_rate(const Measurement* run) {
 void fit_injection(Draft& draft, const Measurements& runs) {
   const Machine machine = draft.machine();
   const auto nic_rate = [&](const Measurement* run) {
-    return node_rate(run) / std::min(run->ranks_per_node, machine.planes);
+    return node_rate(run) / std::min(run->ranks_per_node, machine.ports());
   };
   const Measurement& best = **std::ranges::max_element(runs, {}, nic_rate);
   const double rate = nic_rate(&best);
@@ -50,7 +50,7 @@ void fit_injection(Draft& draft, const Measurements& runs) {
   } else {
     draft.raise(kInjection, machine.node.injection_bandwidth, rate, best);
   }
-  if (best.nodes() == 2) draft.raise_links(rate, best);
+  if (best.nodes() == 2) draft.raise_links(node_rate(&best) / std::min(best.ranks_per_node, machine.planes), best);
 }
 
 /// One pair shows what a core spends on a message, both directions the sum of the two overheads, and many pairs what
@@ -91,7 +91,8 @@ void fit_pace(Draft& draft, const Measurements& runs, bool local) {
   std::array<double, 3> best = {};
   double lowest = kUnlimited;
   for (const double gap : {0.0, 0.9}) {
-    std::array<Unknown, 3> x = {{{gap > 0 ? 0.02 : pace_s / room_s, 0, 1, 0.05}, {0.9, 0, 1, 0.3}, {gap, 0, 1.2, 0.1}}};
+    std::array<Unknown, 3> x = {{{gap > 0 ? 0.02 : pace_s / room_s, 0, 1, 0.05}, {0.5, 0, 1, 0.2}, {gap, 0, 1.2, 0.1}}};
+    minimize(x, misfit);  // A simplex can flatten against a bound, so it starts again from where it ended.
     if (const double cost = minimize(x, misfit); cost < lowest) {
       lowest = cost;
       best = {x[0].value, x[1].value, x[2].value};

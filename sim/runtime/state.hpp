@@ -43,6 +43,7 @@ struct alignas(kCacheLine) Message {
   Id next_match;
   Id sender;  ///< the pendings that end with it, or `kNone`
   Id receiver;
+  CostFactor factor;
   Kind kind;
   bool arrived;
 };
@@ -69,6 +70,7 @@ struct alignas(kCacheLine) Task {
   // The fields above share a cache line, and are all that a message's arrival touches.
   Time woke_at{};
   Bytes to_reduce = 0;
+  double to_unpack = 0;
   double largest_working_set = 0;
   Schedule schedule;
 };

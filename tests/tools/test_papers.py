@@ -11,6 +11,7 @@ from cli import PROGRAM, ROOT, TOY, as_json, call, output, write_json
 WORKLOADS = [entry["name"] for entry in as_json("workloads")]
 FITS = [fit for path in (ROOT / "tools/fit").glob("*.json") for fit in json.loads(path.read_text())["fits"]]
 FIT_SCRIPT = [sys.executable, ROOT / "tools/fit/run.py", "--program", PROGRAM]
+CALIBRATED = json.loads((ROOT / "tools/fit/bases/recipes.json").read_text())
 
 
 def shipped_figures():
@@ -49,7 +50,7 @@ def test_a_figure_that_a_fit_uses_is_marked_fitted():
 def test_every_fitted_value_has_a_fit():
     parameters = [parameter for fit in FITS for parameter in fit["parameters"]]
     # The mixed Red Storm copies its two halves, and tests/platforms compares it with them.
-    for machine in {entry["name"] for entry in as_json("machines")} - {"redstorm"}:
+    for machine in {entry["name"] for entry in as_json("machines")} - {"redstorm", *CALIBRATED}:
         paths = {p["set"] for p in parameters if machine in p.get("machines", [])}
         for path in fitted(as_json("show", machine)["sources"]):
             assert any(known == path or known.startswith(f"{path}.") for known in paths), (machine, path)

@@ -40,7 +40,8 @@ Declared declare(CLI::App& app, std::unique_ptr<Command> command) {
     if (flag.value_name.empty()) {
       parser->add_flag(flag.name)->description(flag.help)->disable_flag_override();
     } else {
-      parser->add_option(flag.name)->description(flag.help)->type_name(flag.value_name)->take_all();
+      CLI::Option* option = parser->add_option(flag.name)->description(flag.help)->type_name(flag.value_name);
+      option->take_all()->allow_extra_args(flag.repeats && option->get_positional());
     }
   }
   return {std::move(command), std::move(flags), parser};
