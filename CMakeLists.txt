@@ -5,6 +5,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(STORMGLASS_WERROR "Treat compiler warnings as errors" OFF)
+option(STORMGLASS_UNITY "Compile each folder as one file: a quicker first build, and slower rebuilds" ON)
 option(STORMGLASS_TESTS "Define the tests, which `--target tests` builds" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -16,6 +17,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${STORMGLASS_WERROR}>:-Werror>)
+# GCC 12 sees overlapping copies in std::string's own code, and takes a folder's included sources for headers.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 find_package(Boost 1.71 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
@@ -40,16 +43,19 @@ stormglass_layer(sim FOLDER sim EXCEPT smpi USES stormglass_platforms stormglass
 stormglass_ship(platforms shipped_machines platforms/machines)
 stormglass_ship(platforms shipped_figures platforms/figures)
 stormglass_ship(workloads shipped_skeletons workloads/skeletons)
-set_source_files_properties(sim/result.cpp PROPERTIES COMPILE_DEFINITIONS STORMGLASS_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(stormglass_sim PRIVATE STORMGLASS_VERSION="${PROJECT_VERSION}")
 
 # Loading SimGrid takes longer than most flow runs, so the SMPI engine is a module that is opened when needed.
 file(GLOB smpi_sources CONFIGURE_DEPENDS sim/smpi/*.cpp)
 add_library(stormglass_smpi MODULE ${smpi_sources})
+stormglass_compile_by_folder(stormglass_smpi)
 target_link_libraries(stormglass_smpi PRIVATE stormglass_sim PkgConfig::simgrid)
 set(CMAKE_BUILD_RPATH "$ORIGIN" ${PROJECT_BINARY_DIR})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.cpp)
 add_executable(stormglass ${cli_sources})
+stormglass_compile_by_folder(stormglass)
+set_source_files_properties(tools/cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(stormglass PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stormglass PRIVATE stormglass_sim CLI11::CLI11)
 add_dependencies(stormglass stormglass_smpi)

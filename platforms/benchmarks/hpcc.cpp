@@ -10,9 +10,8 @@ namespace {
 constexpr Bytes kLatencyBytes = 8;
 constexpr Bytes kBandwidthBytes = 2'000'000;
 constexpr Bytes kGigabyte = 1'000'000'000;
-constexpr double kBytesPerElement = 3 * sizeof(double);
 
-void read(const Section& section) {
+void read_hpcc(const Section& section) {
   // What follows the summary is the next run's, if there is one.
   const auto end =
       std::ranges::find_if(section.lines(), [](const Line& line) { return line.text.starts_with("End of Summary"); });
@@ -49,7 +48,7 @@ void read(const Section& section) {
 }  // namespace
 
 Reader hpcc_reader() {
-  return {[](std::string_view line) { return line.starts_with("Begin of Summary section"); }, read};
+  return {[](std::string_view line) { return line.starts_with("Begin of Summary section"); }, read_hpcc};
 }
 
 }  // namespace stormglass::benchmarks

@@ -22,7 +22,7 @@ std::optional<Table> table_named(const std::string& name) {
   return Table{.test = Test::Collective, .collective = static_cast<Collective>(found - kCollectiveNames.begin())};
 }
 
-void read(const Section& section) {
+void read_imb(const Section& section) {
   const Line& heading = section.lines().front();
   const std::string_view name = words_of(heading.text).back();
   std::optional<Table> table = table_named(lower_case(name));
@@ -47,6 +47,6 @@ void read(const Section& section) {
 
 }  // namespace
 
-Reader imb_reader() { return {is_heading, read}; }
+Reader imb_reader() { return {is_heading, read_imb}; }
 
 }  // namespace stormglass::benchmarks

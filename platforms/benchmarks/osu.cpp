@@ -63,7 +63,7 @@ int count_above(const Section& section, std::string_view key) {
   return 0;
 }
 
-void read(const Section& section) {
+void read_osu(const Section& section) {
   const std::string name = name_in(section.lines().front().text);
   const auto* kind = std::ranges::find(kKinds, name, &Kind::name);
   if (kind == kKinds.end())
@@ -94,6 +94,6 @@ void read(const Section& section) {
 
 }  // namespace
 
-Reader osu_reader() { return {is_title, read}; }
+Reader osu_reader() { return {is_title, read_osu}; }
 
 }  // namespace stormglass::benchmarks

@@ -13,6 +13,8 @@
 namespace stormglass::benchmarks {
 
 inline constexpr double kMicrosecond = 1e-6;
+/// STREAM has three arrays of doubles.
+inline constexpr double kBytesPerElement = 3 * sizeof(double);
 
 struct Line {
   std::string_view text;  ///< trimmed, and without the label that a launcher may put before it

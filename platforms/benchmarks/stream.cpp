@@ -8,8 +8,7 @@ namespace stormglass::benchmarks {
 namespace {
 
 constexpr Bytes kMegabyte = 1'000'000;
-constexpr double kBytesPerElement = 3 * sizeof(double);
-constexpr std::size_t kPreamble = 60;
+constexpr std::size_t kReportLines = 60;
 
 /// The first line of its report has changed with the versions, and users cut it off, so the table's head is the mark.
 /// HPCC prints a like table in GB/s.
@@ -17,8 +16,8 @@ bool is_head(std::string_view line) {
   return line.starts_with("Function") && line.find("MB/s") != std::string_view::npos;
 }
 
-void read(const Section& section) {
-  std::span<const Line> above = section.before().last(std::min(kPreamble, section.before().size()));
+void read_stream(const Section& section) {
+  std::span<const Line> above = section.before().last(std::min(kReportLines, section.before().size()));
   for (std::size_t i = above.size(); i-- > 0;) {
     if (!is_head(above[i].text)) continue;
     above = above.subspan(i);
@@ -45,6 +44,6 @@ void read(const Section& section) {
 
 }  // namespace
 
-Reader stream_reader() { return {is_head, read}; }
+Reader stream_reader() { return {is_head, read_stream}; }
 
 }  // namespace stormglass::benchmarks

@@ -58,8 +58,8 @@ Texts streams_of(Workload& workload) {
 }
 
 /// A trace in one file, with "|" between lines.
-struct Trace {
-  explicit Trace(std::string text, const std::vector<Assignment>& params = {}) {
+struct TiTrace {
+  explicit TiTrace(std::string text, const std::vector<Assignment>& params = {}) {
     std::ranges::replace(text, '|', '\n');
     workload = load_trace(folder.write("t.ti", text), params);
   }
@@ -70,7 +70,7 @@ struct Trace {
   std::unique_ptr<Workload> workload;
 };
 
-Texts streams(const std::string& text) { return Trace(text).streams(); }
+Texts streams(const std::string& text) { return TiTrace(text).streams(); }
 
 std::string on_both(const std::string& action) { return fmt::format("0 {0}|1 {0}|", action); }
 
@@ -85,7 +85,7 @@ std::string error_from(Load load) {
 }
 
 std::string error_of(const std::string& text, const std::vector<Assignment>& params = {}) {
-  return error_from([&] { return Trace(text, params).streams(); });
+  return error_from([&] { return TiTrace(text, params).streams(); });
 }
 
 }  // namespace
@@ -98,12 +98,13 @@ TEST_CASE("trace: work and messages", "[trace]") {
         "to 0 t0 3B, to 0 t0 12000000000B, to 0 t0 48B, to 0 t0 24B");
   CHECK(streams("0 init 1|0 send 0 0 3|0 finalize")[0] == "to 0 t0 24B");
   CHECK(streams("0 bsend 0 1 5|0 ibsend 0 1 6|0 wait 0 0 1")[0] == "to 0 t1 5B #0, to 0 t1 6B #1, all");
-  CHECK_THAT(Trace("0 comm_split").warnings(), Contains("t.ti:1: the trace does not say which calls use"));
-  CHECK_THAT(Trace("0 reducescatter 0 0 1").warnings(), Contains("t.ti:1: this is taken as MPI_Reduce_scatter_block"));
+  CHECK_THAT(TiTrace("0 comm_split").warnings(), Contains("t.ti:1: the trace does not say which calls use"));
+  CHECK_THAT(TiTrace("0 reducescatter 0 0 1").warnings(),
+             Contains("t.ti:1: this is taken as MPI_Reduce_scatter_block"));
 }
 
 TEST_CASE("trace: an unmatched receive loads, and knows its line", "[trace]") {
-  const Trace trace("# a comment|0 compute 1||1 recv 0 5 8");
+  const TiTrace trace("# a comment|0 compute 1||1 recv 0 5 8");
   CHECK(trace.workload->progress() == 0);
   Op op;
   REQUIRE(trace.workload->next(1, op));
@@ -116,7 +117,7 @@ TEST_CASE("trace: an unmatched receive loads, and knows its line", "[trace]") {
 TEST_CASE("trace: a wait takes the oldest request that it names", "[trace]") {
   CHECK(streams("0 irecv 1 7 1|0 isend 1 7 2|0 irecv 1 7 3|0 wait 0 1 7|0 wait 1 0 7|1 compute 1")[0] ==
         "from 1 t7 1B #0, to 1 t7 2B #1, from 1 t7 3B #2, wait #1, wait #0, all");
-  const Trace partial("0 irecv 0 1 1|0 isend 0 2 1|0 waitall 1|0 wait 0 0 1");
+  const TiTrace partial("0 irecv 0 1 1|0 isend 0 2 1|0 waitall 1|0 wait 0 0 1");
   CHECK(partial.streams()[0] == "from 0 t1 1B #0, to 0 t2 1B #1, all");
   CHECK_THAT(partial.warnings(), Contains("t.ti:3: this waitall left some requests out"));
   // Whichever request the waitAny takes, the wait must find one that is still outstanding.
@@ -133,7 +134,7 @@ TEST_CASE("trace: a test waits only as its request's last mention", "[trace]") {
       const std::map<char, std::string> lines = {{'p', "irecv 0 1 1"}, {'t', "test 0 0 1"}, {'w', "wait 0 0 1"}};
       text += fmt::format("0 {}|", lines.contains(step) ? lines.at(step) : fmt::format("waitall {}", step));
     }
-    const Trace trace(text);
+    const TiTrace trace(text);
     std::string marks(script.size(), '.');
     for (Op op; trace.workload->next(0, op);) {
       if (op.kind == OpKind::WaitOne) marks.at(op.place - 1) = static_cast<char>('0' + op.request);
@@ -153,13 +154,13 @@ TEST_CASE("trace: a test waits only as its request's last mention", "[trace]") {
 }
 
 TEST_CASE("trace: -333 is any source as far as there are sends for it", "[trace]") {
-  const Trace chain(
+  const TiTrace chain(
       "0 irecv -333 7 8|0 isend 1 7 8|0 wait -333 0 7|0 wait 0 1 7|"
       "1 irecv 0 7 8|1 isend -333 7 8|1 waitAny 2|1 waitAny 2");
   CHECK(chain.streams() == Texts{"to 1 t7 8B #0, wait #0", "from 0 t7 8B #0, any, all"});
   CHECK_FALSE(chain.workload->info().wildcards);
 
-  const Trace mixed("0 recv -333 1 8|0 recv -333 1 8|0 recv -333 2 8|0 recv -333 -444 8|1 send 0 1 8|1 send 0 3 8");
+  const TiTrace mixed("0 recv -333 1 8|0 recv -333 1 8|0 recv -333 2 8|0 recv -333 -444 8|1 send 0 1 8|1 send 0 3 8");
   CHECK(mixed.streams()[0] == "from * t1 8B, from * t* 8B");
   CHECK(mixed.workload->info().wildcards);
   CHECK_THAT(mixed.warnings(), Contains("t.ti:1: peer -333"));
@@ -183,7 +184,7 @@ TEST_CASE("trace: sendRecv recovers its tags", "[trace]") {
         "from 0 t5 8B #0, to 0 t6 16B, wait #0, from 0 t5 8B, to 0 t6 16B");
   CHECK_THAT(error_of(exchange + exchange + "1 recv 0 5 8|1 recv 0 6 8"),
              Contains("t.ti:1: the trace format lost the tags") && Contains("tag 5") && Contains("tag 6"));
-  CHECK_THAT(Trace(exchange + "1 recv 0 5 8").warnings(), Contains("t.ti:1: no send matches"));
+  CHECK_THAT(TiTrace(exchange + "1 recv 0 5 8").warnings(), Contains("t.ti:1: no send matches"));
 }
 
 TEST_CASE("trace: collectives", "[trace]") {
@@ -217,7 +218,7 @@ TEST_CASE("trace: collectives", "[trace]") {
               "barrier @0 0B #0, allreduce @0 8B #1, wait #0, all"});
 
   Op op;
-  REQUIRE(Trace(on_both("barrier")).workload->next(1, op));
+  REQUIRE(TiTrace(on_both("barrier")).workload->next(1, op));
   CHECK(op.member == 1);
   CHECK(op.communicator == 0);
 }
@@ -225,7 +226,7 @@ TEST_CASE("trace: collectives", "[trace]") {
 TEST_CASE("trace: a derived type takes its size from a parameter", "[trace]") {
   const std::string text = "0 send 1 7 3 -1|1 recv 0 7 3 -1";
   CHECK_THAT(error_of(text), Contains("t.ti:1: type -1") && Contains("--param derived_type_bytes=N"));
-  const Trace trace(text, {{"derived_type_bytes", "1 KiB"}});
+  const TiTrace trace(text, {{"derived_type_bytes", "1 KiB"}});
   CHECK(trace.streams() == Texts{"to 1 t7 3072B", "from 0 t7 0B"});
   CHECK(trace.workload->info().params == NamedNumbers{{"derived_type_bytes", 1024}});
   CHECK_THAT(error_of(text, {{"derived_type_byte", "8"}}), Contains("did you mean \"derived_type_bytes\""));
@@ -325,7 +326,7 @@ TEST_CASE("trace: any interleaving gives each rank its own lines and their numbe
       text += fmt::format("{} compute {}|", rank, line);
       expected[rank].push_back(line);
     }
-    const Trace trace(text);
+    const TiTrace trace(text);
     for (int rank = 0; rank < ranks; ++rank) {
       std::vector<double> flops;
       std::vector<double> places;

@@ -23,8 +23,6 @@ using jobs::JobsResult;
 /// A change below this share of a job's time is rounding.
 constexpr double kLeastChange = 1e-6;
 
-std::string time_text(double seconds) { return format_quantity(seconds, Dimension::Duration); }
-
 std::string job_breakdown_text(const JobResult& job) {
   Table table("<>>>", "  ");
   table.add({"", "Together", "Alone", "Change"});
@@ -36,8 +34,8 @@ std::string job_breakdown_text(const JobResult& job) {
     std::ranges::replace(name, '_', ' ');
     const double change = std::abs(together - alone);
     const bool changed = change > kLeastChange * job.alone.outcome.time_s;
-    table.add({name, time_text(together), time_text(alone),
-               changed ? fmt::format("{}{}", together > alone ? '+' : '-', time_text(change)) : "none"});
+    table.add({name, duration_text(together), duration_text(alone),
+               changed ? fmt::format("{}{}", together > alone ? '+' : '-', duration_text(change)) : "none"});
   }
   return fmt::format("\nWhere the time of {} goes (mean over ranks)\n{}", job.name, table.text());
 }
@@ -49,15 +47,15 @@ std::string jobs_text(const JobsResult& result) {
   std::string breakdowns;
   bool approximate = result.whole.approximate;
   for (const JobResult& job : result.jobs) {
-    table.add({job.name, job.together.workload, size_text(job.together), time_text(job.start_s),
-               time_text(job.together.outcome.time_s), time_text(job.alone.outcome.time_s),
+    table.add({job.name, job.together.workload, size_text(job.together), duration_text(job.start_s),
+               duration_text(job.together.outcome.time_s), duration_text(job.alone.outcome.time_s),
                fmt::format("{:.3f}x", job.slowdown())});
     breakdowns += job_breakdown_text(job);
     approximate = approximate || job.alone.outcome.approximate;
   }
   return fmt::format("{} on {}, {} engine{}: the last ends at {}\n\n{}{}{}", counted(std::ssize(result.jobs), "job"),
                      first.machine, kEngineNames.at(static_cast<std::size_t>(first.engine)),
-                     approximate ? " with approximations" : "", time_text(result.whole.time_s), table.text(),
+                     approximate ? " with approximations" : "", duration_text(result.whole.time_s), table.text(),
                      breakdowns, busiest_text(result.whole));
 }
 

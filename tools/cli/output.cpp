@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "models/error.hpp"
+#include "models/text/quantity.hpp"
 #include "models/text/words.hpp"
 
 namespace stormglass {
@@ -48,6 +49,17 @@ std::string plain_number(double value) {
   const double size = std::abs(value);
   if (size < 1e3 || size >= 1e15) return fmt::format("{:.4g}", value);
   return fmt::format("{}{}", value < 0 ? "-" : "", grouped(std::llround(size)));
+}
+
+std::string duration_text(double seconds) { return format_quantity(seconds, Dimension::Duration); }
+
+std::string percent(double share) {
+  return share > 0 && share < 0.0005 ? "<0.1%" : fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string share_bar(double share) {
+  constexpr double kFullBar = 30;
+  return fmt::format("{:#<{}}", "", std::lround(kFullBar * std::clamp(share, 0.0, 1.0)));
 }
 
 std::string wrapped(std::string_view text, std::string_view indent) {

@@ -18,6 +18,10 @@ std::string grouped(std::int64_t count);
 std::string counted(std::int64_t count, std::string_view noun);
 /// Four significant digits, or all of those before the point.
 std::string plain_number(double value);
+std::string duration_text(double seconds);
+std::string percent(double share);
+/// A row of # for a share from 0 to 1.
+std::string share_bar(double share);
 /// Breaks text at spaces into lines that each start with `indent` and end with a newline.
 std::string wrapped(std::string_view text, std::string_view indent);
 

@@ -11,12 +11,8 @@ namespace stormglass {
 namespace {
 
 constexpr const char* kIndent = "  ";
-constexpr double kBarWidth = 30;
-
-std::string size_text(double bytes) { return format_quantity(bytes, Dimension::Size); }
-std::string time_text(double seconds) { return format_quantity(seconds, Dimension::Duration); }
+std::string bytes_text(double bytes) { return format_quantity(bytes, Dimension::Size); }
 std::string flops_text(double flops) { return fmt::format("{:.4g}", flops); }
-std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 double ratio(std::int64_t part, std::int64_t whole) { return static_cast<double>(part) / static_cast<double>(whole); }
 std::string title_of(const PhaseProfile& phase) { return phase.name.empty() ? "(no phase)" : phase.name; }
 
@@ -35,9 +31,9 @@ std::string compute_text(const PhaseProfile& phase) {
     if (spread.max == 0) return;
     table.add({name, text(spread.mean), text(spread.min), text(spread.max), percent(spread.imbalance())});
   };
-  add("time", phase.seconds, time_text);
+  add("time", phase.seconds, duration_text);
   add("flops", phase.flops, flops_text);
-  add("memory traffic", phase.memory_bytes, size_text);
+  add("memory traffic", phase.memory_bytes, bytes_text);
   return "\nCompute per rank\n" + table.text();
 }
 
@@ -50,7 +46,7 @@ std::string shade(const TrafficMatrix::Cell& cell, double value, double most) {
 std::string matrix_text(const TrafficMatrix& matrix) {
   const TrafficMatrix::Cell most = matrix.largest();
   Table table("><<", kIndent);
-  table.add({"from", fmt::format(" bytes (9 is {})", size_text(most.bytes)),
+  table.add({"from", fmt::format(" bytes (9 is {})", bytes_text(most.bytes)),
              fmt::format("   messages (9 is {})", grouped(most.messages))});
   for (int from = 0; from < matrix.blocks(); ++from) {
     std::string ranks = std::to_string(matrix.first_rank(from));
@@ -77,7 +73,7 @@ std::string offsets_text(const PhaseProfile& phase, int ranks, std::size_t top) 
   for (const auto& [offset, volume] : phase.offsets.commonest(top)) {
     table.add({fmt::format("{:+}", offset), grouped(volume.count), plain_number(ratio(volume.count, ranks)),
                percent(ratio(volume.count, phase.messages.count)),
-               size_text(volume.bytes / static_cast<double>(volume.count))});
+               bytes_text(volume.bytes / static_cast<double>(volume.count))});
   }
   return "\nCommonest peers: the receiver's rank less the sender's\n" + table.text() + remainder(phase.offsets, top);
 }
@@ -86,9 +82,8 @@ std::string sizes_text(const PhaseProfile& phase, std::size_t top) {
   Table bins(">>>><", kIndent);
   bins.add({"from bytes", "to", "messages", "in all", ""});
   for (const auto& [least, volume] : phase.histogram) {
-    const double width = std::ceil(kBarWidth * ratio(volume.count, phase.messages.count));
-    bins.add({grouped(least), grouped(bin_end(least)), grouped(volume.count), size_text(volume.bytes),
-              std::string(static_cast<std::size_t>(width), '#')});
+    bins.add({grouped(least), grouped(bin_end(least)), grouped(volume.count), bytes_text(volume.bytes),
+              share_bar(ratio(volume.count, phase.messages.count))});
   }
   Table common(">>>", kIndent);
   common.add({"bytes", "messages", "share"});
@@ -114,14 +109,14 @@ std::string files_text(const PhaseProfile& phase, int ranks) {
   Table table("<>>>", kIndent);
   table.add({"", "calls", "in all", "per rank"});
   for (const auto& [name, volume] : {std::pair("read", phase.reads), std::pair("write", phase.writes)}) {
-    table.add({name, grouped(volume.count), size_text(volume.bytes), size_text(volume.bytes / ranks)});
+    table.add({name, grouped(volume.count), bytes_text(volume.bytes), bytes_text(volume.bytes / ranks)});
   }
   return "\nFiles\n" + table.text();
 }
 
 std::string phase_text(const PhaseProfile& phase, int ranks, std::size_t top) {
   std::string text = fmt::format("{} of {} in all, and {}\n", counted(phase.messages.count, "point-to-point message"),
-                                 size_text(phase.messages.bytes), counted(phase.collective_calls, "collective call"));
+                                 bytes_text(phase.messages.bytes), counted(phase.collective_calls, "collective call"));
   text += compute_text(phase);
   if (phase.matrix) text += matrix_text(*phase.matrix) + offsets_text(phase, ranks, top) + sizes_text(phase, top);
   return text + collectives_text(phase, ranks, top) + files_text(phase, ranks);
@@ -135,8 +130,8 @@ std::string overview_text(const Profile& profile) {
       {"phase", timed ? "time per rank" : "flops per rank", "imbalance", "messages", "bytes", "collective calls"});
   for (const PhaseProfile& phase : profile.phases) {
     const Spread& compute = timed ? phase.seconds : phase.flops;
-    table.add({title_of(phase), timed ? time_text(compute.mean) : flops_text(compute.mean),
-               percent(compute.imbalance()), grouped(phase.messages.count), size_text(phase.messages.bytes),
+    table.add({title_of(phase), timed ? duration_text(compute.mean) : flops_text(compute.mean),
+               percent(compute.imbalance()), grouped(phase.messages.count), bytes_text(phase.messages.bytes),
                grouped(phase.collective_calls)});
   }
   return "\nPhases\n" + table.text();

@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto kQuietStart = std::chrono::seconds(1);
 constexpr auto kInterval = std::chrono::milliseconds(200);
-constexpr std::size_t kBarWidth = 20;
+constexpr std::size_t kProgressWidth = 20;
 
 }  // namespace
 
@@ -31,8 +31,8 @@ void ProgressLine::show(double fraction, const std::string& detail) {
 }
 
 std::string progress_bar(double fraction) {
-  std::string bar = '[' + std::string(kBarWidth, '.') + ']';
-  std::fill_n(bar.begin() + 1, static_cast<std::size_t>(std::clamp(fraction, 0.0, 1.0) * kBarWidth), '#');
+  std::string bar = '[' + std::string(kProgressWidth, '.') + ']';
+  std::fill_n(bar.begin() + 1, static_cast<std::size_t>(std::clamp(fraction, 0.0, 1.0) * kProgressWidth), '#');
   return bar;
 }
 

@@ -12,17 +12,7 @@
 namespace stormglass {
 namespace {
 
-constexpr double kBarWidth = 30;
 constexpr std::size_t kDetailsShown = 5;
-
-std::string duration(double seconds) { return format_quantity(seconds, Dimension::Duration); }
-std::string percent(double share) {
-  return share > 0 && share < 0.0005 ? "<0.1%" : fmt::format("{:.1f}%", 100 * share);
-}
-
-std::string bar(double share) {
-  return fmt::format("{:#<{}}", "", std::lround(kBarWidth * std::clamp(share, 0.0, 1.0)));
-}
 
 std::string section(std::string_view title, const Table& table) {
   const std::string rows = table.text();
@@ -33,7 +23,7 @@ std::string section(std::string_view title, const Table& table) {
 Table shares(const NamedNumbers& parts, double total) {
   Table table("<>><", "  ");
   for (const auto& [name, seconds] : parts) {
-    if (seconds > 0) table.add({name, duration(seconds), percent(seconds / total), bar(seconds / total)});
+    if (seconds > 0) table.add({name, duration_text(seconds), percent(seconds / total), share_bar(seconds / total)});
   }
   return table;
 }
@@ -61,7 +51,8 @@ NamedNumbers phases(const Result& result) {
 
 Table busiest(const std::vector<Utilization>& resources) {
   Table table("<><", "  ");
-  for (const auto& [resource, utilization] : resources) table.add({resource, percent(utilization), bar(utilization)});
+  for (const auto& [resource, utilization] : resources)
+    table.add({resource, percent(utilization), share_bar(utilization)});
   return table;
 }
 
@@ -93,8 +84,8 @@ std::string details(const Outcome& outcome) {
   Table ranks("<<><", "  ");
   for (std::size_t i = 0; i < std::min(json["slowest_ranks"].size(), kDetailsShown); ++i) {
     const Json& rank = json["slowest_ranks"][i];
-    ranks.add({"rank " + rank["rank"].dump(), "node " + rank["node"].dump(), "works " + duration(rank["busy_s"]),
-               "ends at " + duration(rank["time_s"])});
+    ranks.add({"rank " + rank["rank"].dump(), "node " + rank["node"].dump(), "works " + duration_text(rank["busy_s"]),
+               "ends at " + duration_text(rank["time_s"])});
   }
   return section("Hottest links", busiest(links)) + section("Slowest ranks", ranks);
 }
@@ -124,7 +115,7 @@ std::string busiest_text(const Outcome& outcome) { return section("Busiest resou
 std::string result_text(const Result& result, const std::string& lead) {
   const Outcome& outcome = result.outcome;
   Table totals("<<");
-  totals.add({"Time", duration(outcome.time_s)});
+  totals.add({"Time", duration_text(outcome.time_s)});
   if (outcome.messages > 0) {
     totals.add({"Messages", fmt::format("{}, carrying {}", grouped(outcome.messages),
                                         format_quantity(outcome.bytes, Dimension::Size))});

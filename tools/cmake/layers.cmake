@@ -1,3 +1,14 @@
+# Most of a file's compile time goes to its headers, so the sources of one folder are compiled as one.
+function(stormglass_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STORMGLASS_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # The library stormglass_<name>, from the sources below FOLDER. It sees its own top folder's headers and those of
 # the layers that it USES, through links in the build tree, so that an include in the wrong direction fails.
 function(stormglass_layer name)
@@ -11,6 +22,7 @@ function(stormglass_layer name)
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${top} ${view}/${top} SYMBOLIC)
   add_library(stormglass_${name} STATIC ${sources})
+  stormglass_compile_by_folder(stormglass_${name})
   target_include_directories(stormglass_${name} PUBLIC ${view})
   target_link_libraries(stormglass_${name} PUBLIC ${arg_USES})
 endfunction()
