@@ -33,6 +33,21 @@ std::string_view without_label(std::string_view text) {
   return labelled && text.substr(end + 1).find_first_not_of(" \t") != 0 ? text.substr(end + 1) : text;
 }
 
+/// Without the colours of a terminal's log, or the no-break spaces of a table pasted from a page.
+std::string plain_text(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    if (text.starts_with("\x1b[")) {
+      text.remove_prefix(std::min(text.find_first_not_of("0123456789;", 2), text.size() - 1) + 1);
+      continue;
+    }
+    const bool no_break = text.starts_with("\u00a0");
+    plain += no_break ? ' ' : text.front();
+    text.remove_prefix(no_break ? 2 : 1);
+  }
+  return plain;
+}
+
 std::vector<Line> lines_of(std::string_view text) {
   std::vector<Line> lines;
   for (std::size_t number = 1; !text.empty(); ++number) {
@@ -47,7 +62,8 @@ std::vector<Line> lines_of(std::string_view text) {
 }  // namespace
 
 Output read_output(const Source& source) {
-  const std::vector<Line> lines = lines_of(source.text);
+  const std::string text = plain_text(source.text);
+  const std::vector<Line> lines = lines_of(text);
   const auto reader_of = [](const Line& line) {
     return std::ranges::find_if(readers(), [&](const Reader& reader) { return reader.starts(line.text); });
   };

@@ -205,6 +205,7 @@ CLEAN = osu_latency(line(2, 1000))
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "Loading modules\n12 nodes are free\n" + CLEAN + "2 tasks done\n0 0\nreal 0m3.1s\n",
         CLEAN.replace("\n64 ", "\n[node7:1234] 1 more process has sent help message\n64 "),
+        "".join(f"\x1b[1;32m{row}\x1b[0m\n" for row in CLEAN.replace(" ", "\u00a0").splitlines()),
         "".join(f" 0: {row}\n" for row in CLEAN.splitlines()),
         "".join(f"[1,0]<stdout>:{row}\n" for row in CLEAN.splitlines()),
         CLEAN.replace("v5.6.3\n", "v7.4\n# Datatype: MPI_CHAR.\n").replace("    ", "\t").rstrip(),
