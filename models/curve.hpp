@@ -12,6 +12,7 @@ class Curve {
  public:
   /// Sizes must rise.
   void add(Bytes size, double value);
+  [[nodiscard]] bool empty() const { return sizes_.empty(); }
   [[nodiscard]] double at(Bytes size) const;
 
  private:

@@ -88,7 +88,9 @@ struct CostFactor {
   static constexpr double kMost = 64;
   std::uint16_t thousandths = kOne;
 
-  static CostFactor of(double factor) { return {static_cast<std::uint16_t>(std::lround(std::clamp(factor, kLeast, kMost) * kOne))}; }
+  static CostFactor of(double factor) {
+    return {static_cast<std::uint16_t>(std::lround(std::clamp(factor, kLeast, kMost) * kOne))};
+  }
   [[nodiscard]] double value() const { return static_cast<double>(thousandths) / kOne; }
   [[nodiscard]] bool neutral() const { return thousandths == kOne; }
   bool operator==(const CostFactor&) const = default;
@@ -125,6 +127,7 @@ struct Mpi {
   Time peer_overhead{};
   std::vector<PingPongCurve> curves;  ///< by rising reach
   std::vector<PingPongCurve> local_curves;
+  Curve slots;  ///< how many of its gaps a NIC needs to start a message; empty for one
   /// By collective, in order of size. Sizes past the last choice use the default.
   std::array<std::vector<AlgorithmChoice>, kCollectiveNames.size()> algorithms;
 };

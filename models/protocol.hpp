@@ -32,6 +32,11 @@ class Protocol {
 
   [[nodiscard]] bool is_eager(Bytes bytes) const { return bytes <= machine_.mpi.eager_limit; }
 
+  [[nodiscard]] Time gap(const NodeType& sender, Bytes bytes) const {
+    const Curve& slots = machine_.mpi.slots;
+    return slots.empty() ? sender.message_gap : from_seconds(to_seconds(sender.message_gap) * slots.at(bytes));
+  }
+
   [[nodiscard]] MessageDelays delays(int from_rank, int to_rank, Bytes bytes = 0) const {
     const Placement::Node& from = placement_.node_of(from_rank);
     const Placement::Node& to = placement_.node_of(to_rank);
@@ -40,7 +45,7 @@ class Protocol {
       const bool through_nic = machine_.mpi.local_through_nic;
       const MessageCosts& ends = through_nic ? sender.remote : sender.local;
       MessageDelays local = {sender.local.latency, ends.send_overhead, ends.recv_overhead,
-                             through_nic ? sender.message_gap : Time{}, 2 * sender.local.latency};
+                             through_nic ? gap(sender, bytes) : Time{}, 2 * sender.local.latency};
       if (!machine_.mpi.local_curves.empty()) follow_local_curve(from_rank, to_rank, bytes, local);
       return local;
     }
@@ -48,7 +53,7 @@ class Protocol {
     int extra_hops = machine_.topology->hops(from.number, to.number) - nearest_hops_;
     const Time nearest =
         std::max({sender.remote.latency, receiver.latency, sender.remote.send_overhead + receiver.recv_overhead});
-    MessageDelays remote = {nearest, sender.remote.send_overhead, receiver.recv_overhead, sender.message_gap,
+    MessageDelays remote = {nearest, sender.remote.send_overhead, receiver.recv_overhead, gap(sender, bytes),
                             2 * nearest};
     if (!machine_.mpi.curves.empty()) extra_hops -= follow_curve(extra_hops, bytes, remote);
     remote.latency += extra_hops * machine_.hop_latency;

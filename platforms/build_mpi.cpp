@@ -54,24 +54,34 @@ Bandwidth lone_local_rate(const NodeType& node, double copy_factor) {
   return copy_factor > 0 ? std::min(node.local.bandwidth, {memory.bytes_per_s / copy_factor}) : node.local.bandwidth;
 }
 
+/// A curve's rising sizes, each with its item of the list `key`.
+std::vector<std::pair<Bytes, Value>> points_of(const Value& curve, const std::string& key) {
+  const std::vector<Value> sizes = curve["sizes"].items();
+  const std::vector<Value> values = curve[key].items();
+  if (sizes.size() != values.size() || sizes.empty()) {
+    curve[key].fail(fmt::format("has {} values for {} sizes", values.size(), sizes.size()), "give one for each");
+  }
+  std::vector<std::pair<Bytes, Value>> points;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (i > 0 && size_of(sizes[i]) <= points.back().first) {
+      sizes[i].fail("is no larger than the one before", "list sizes rising");
+    }
+    points.emplace_back(size_of(sizes[i]), values[i]);
+  }
+  return points;
+}
+
 Curve read_latencies(const Value& curve, Time latency, Bandwidth rate) {
   if (const auto given = curve.find("latency")) latency = time_of(given);
   if (const auto given = curve.find("bandwidth")) rate = bandwidth_of(given);
   if (latency == Time{})
     curve.fail("needs a latency above zero", "give the machine the curve's first time as its latency");
-  const std::vector<Value> sizes = curve["sizes"].items();
-  const std::vector<Value> times = curve["times"].items();
-  if (sizes.size() != times.size() || sizes.empty()) {
-    curve["times"].fail(fmt::format("has {} values for {} sizes", times.size(), sizes.size()), "give one for each");
-  }
   Curve latencies;
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    const Bytes size = size_of(sizes[i]);
-    if (i > 0 && size <= size_of(sizes[i - 1])) sizes[i].fail("is no larger than the one before", "list sizes rising");
+  for (const auto& [size, time] : points_of(curve, "times")) {
     const double moving_s = static_cast<double>(size) / rate.bytes_per_s;
-    const double time_s = times[i].quantity(Dimension::Duration);
+    const double time_s = time.quantity(Dimension::Duration);
     if (time_s < moving_s) {
-      times[i].fail(
+      time.fail(
           fmt::format("is less than the {} that {} bytes take at {}", format_quantity(moving_s, Dimension::Duration),
                       size, format_quantity(rate.bytes_per_s, Dimension::Bandwidth)),
           "raise the bandwidths on the message's path, or let stormglass calibrate do so");
@@ -120,6 +130,9 @@ Mpi build_mpi(const Value& tree, const Machine& machine) {
   if (const auto list = tree.find("local_curves")) {
     mpi.local_curves = read_curves(*list, "domains", kDomainLimit, machine.node.local.latency,
                                    lone_local_rate(machine.node, mpi.local_copy_factor));
+  }
+  if (const auto curve = tree.find("rate_curve")) {
+    for (const auto& [size, slots] : points_of(*curve, "slots")) mpi.slots.add(size, slots.number());
   }
   return mpi;
 }

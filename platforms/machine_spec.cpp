@@ -186,7 +186,7 @@ Spec collectives() {
 
 Spec curves(std::string key, std::string meaning, Spec reach) {
   return shaped(
-      Shape::OneOrList,
+      Shape::List,
       group(std::move(key), std::move(meaning),
             {std::move(reach), required(shaped(Shape::List, quantity("sizes", Size, "Rising message sizes"))),
              required(shaped(Shape::List, quantity("times", Duration, "The one-way time at each size"))),
@@ -217,6 +217,10 @@ Spec mpi() {
        plain("local_copy_factor", Type::Number, "Memory traffic of a message inside a node, per byte (default 2)"),
        quantity("peer_overhead", Duration, "What a send costs for each peer, beyond one, that its rank has sent to"),
        quantity("reduce_bandwidth", Bandwidth, "How fast a core combines data in a reduction (default: no cost)"),
+       group("rate_curve", "Larger messages may take the NIC longer to start",
+             {required(shaped(Shape::List, quantity("sizes", Size, "Rising message sizes"))),
+              required(shaped(Shape::List,
+                              positive(plain("slots", Type::Number, "Its time at each size, in 1 / message_rate"))))}),
        curves("curves", "Ping-pong between nodes, by size",
               plain("extra_hops", Type::Count, "Beyond those between the two nearest nodes (default 0)")),
        curves("local_curves", "Ping-pong inside a node, by size",

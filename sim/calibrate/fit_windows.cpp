@@ -17,6 +17,7 @@ constexpr const char* kInjection = "network.injection_bandwidth";
 constexpr Bytes kSmall = 16;
 constexpr Bytes kLarge = 65536;
 constexpr double kSameRate = 0.03;
+constexpr double kSlower = 1.1;
 /// The weight of the preferences that choose between equally good fits.
 constexpr double kPreference = 1e-4;
 
@@ -113,6 +114,32 @@ void fit_pace(Draft& draft, const Measurements& runs, bool local) {
   }
 }
 
+/// A NIC may start tiny messages faster than the rest. That shows as sizes at which many pairs are slower than both the
+/// message rate and the bandwidth allow.
+void fit_slots(Draft& draft, const Measurements& runs) {
+  const Measurements many = those_of(runs, [](const Measurement& run) { return run.table.ranks > 2; });
+  if (many.empty() || !draft.measured("mpi.message_rate")) return;
+  draft.remove("mpi.rate_curve");
+  Measurement* run = *std::ranges::max_element(many, {}, &Measurement::ranks_per_node);
+  const Machine& machine = draft.machine();
+  std::vector<std::string> sizes;
+  std::vector<std::string> slots;
+  double level = 1;
+  bool needed = false;
+  for (const benchmarks::Row& row : run->table.rows) {
+    if (row.bytes > kLarge) break;
+    if (row.bytes > kSmall && row.seconds > kSlower * simulate_row(machine, *run, row)) {
+      level = std::max(row.seconds / run->ranks_per_node / to_seconds(machine.node.message_gap), 1.0);
+      needed = true;
+    }
+    sizes.push_back(fmt::format("\"{} B\"", row.bytes));
+    slots.push_back(fmt::format("{:.3g}", level));
+  }
+  if (!needed) return;
+  draft.fit("mpi.rate_curve.sizes", fmt::format("[{}]", fmt::join(sizes, ", ")), {&run, 1});
+  draft.fit("mpi.rate_curve.slots", fmt::format("[{}]", fmt::join(slots, ", ")), {&run, 1});
+}
+
 }  // namespace
 
 void fit_windows(Draft& draft, const Measurements& all) {
@@ -126,6 +153,7 @@ void fit_windows(Draft& draft, const Measurements& all) {
                       }),
              local);
   }
+  fit_slots(draft, between);
 }
 
 }  // namespace stormglass

@@ -149,7 +149,8 @@ void Runtime::launch(Id id, Time ready, Time wire, bool queues) {
 void Runtime::depart(Id id) {
   const Message& message = messages_[id];
   const int node = job_.placement.seats[message.envelope.source].node;
-  const Time gap = job_.placement.nodes[node].type->message_gap * message.factor.thousandths / CostFactor::kOne;
+  const Time gap =
+      protocol_.gap(*job_.placement.nodes[node].type, message.bytes) * message.factor.thousandths / CostFactor::kOne;
   start(id, later(nics_[node].depart(now_, gap), message.time));
 }
 

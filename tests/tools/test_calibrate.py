@@ -172,6 +172,32 @@ def test_a_curve_interpolates_and_keeps_a_protocol_step_sharp(calibrate, run):
     assert faster["metrics"]["latency_s"] == pytest.approx(1e-6)
 
 
+def test_a_nic_that_is_slower_above_some_size(calibrate, run):
+    rates = {size: min(20e6 if size <= 32 else 5e6, 2e9 / size) for size in SIZES[1:]}
+    text = "# OSU MPI Multiple Bandwidth / Message Rate Test v3.8\n[ pairs: 4 ] [ window size: 128 ]\n"
+    text += "".join(f"{n} {n * rate / 1e6:.2f} {rate:.2f}\n" for n, rate in rates.items())
+    report, machine = calibrate(text, flags=("--set", "mpi.latency=50ns"))
+    assert number(machine["mpi"]["message_rate"]) == pytest.approx(20, rel=0.03)
+    assert machine["mpi"]["rate_curve"]["slots"][5:8] == pytest.approx([1, 4, 4], rel=0.03)
+    assert worst(report) < 0.05
+    # Each of two ranks on a node sends 64 bytes to the other node, and the second waits four slots of 1 us.
+    flags = (
+        "--workload",
+        "allgather",
+        "--ranks",
+        4,
+        "--ranks-per-node",
+        2,
+        "--param",
+        "iterations=1",
+        "--param",
+        "bytes=32",
+    )
+    flags += ("--machine", TOY, "--set", "mpi.message_rate=1M/s")
+    curve = ("--set", 'mpi.rate_curve={"sizes": [32, 96], "slots": [1, 7]}')
+    assert as_json(*run, *flags, *curve)["time_s"] - as_json(*run, *flags)["time_s"] == pytest.approx(3e-6, rel=0.02)
+
+
 def test_limits_that_are_disproved_are_raised_and_named(calibrate):
     report, machine = calibrate(osu_latency(line(1, 12000)))
     raised = {change["path"]: change for change in report["changes"] if change["disproved"]}

@@ -95,7 +95,7 @@ class Record : public Command {
       print_summary(recording, output_);
     } catch (const ValueError& error) {
       const InputError failure = error.at(output_ + " was not written");
-      if (status == 0) throw failure;
+      if (status == 0) throw InputError(failure.what());
       fmt::print(stderr, "stormglass: {} (the command ended with status {})\n", failure.what(), status);
     }
     return static_cast<ExitStatus>(status);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/error.hpp"
 #include "workloads/trace/otf2/isolation.hpp"
@@ -140,7 +141,7 @@ UnevenBlocks spread(const UnevenBlocks& totals, int member) {
   // Rounding the running total keeps each sender's sum, and gives both ends of a block the same size.
   const auto before = [&](std::size_t from, std::size_t to) {
     const auto sent = static_cast<double>(totals.blocks[from + 1] - totals.blocks[from]);
-    return static_cast<Bytes>(sent * (static_cast<double>(totals.incoming[to]) / all) + 0.5);
+    return static_cast<Bytes>(std::llround(sent * (static_cast<double>(totals.incoming[to]) / all)));
   };
   UnevenBlocks own{{0}, {0}};
   for (std::size_t other = 0; other + 1 < totals.blocks.size(); ++other) {
