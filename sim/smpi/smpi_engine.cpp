@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <climits>
 #include <deque>
-#include <simgrid/kernel/resource/NetworkModelIntf.hpp>
 #include <simgrid/s4u.hpp>
 
 #include "sim/runtime/runtime.hpp"
 #include "sim/smpi/internals.hpp"
 #include "sim/smpi/module.hpp"
+#include "sim/smpi/versions.hpp"
 #include "sim/smpi/zone.hpp"
 
 namespace stormglass {
@@ -28,8 +28,6 @@ constexpr auto kSettings = std::to_array<const char*>({
     "network/model:CM02",  // no hidden factors on latency or bandwidth
     "network/crosstraffic:0",
     "network/TCP-gamma:0",
-    "surf/precision:1e-14",  // kTickSlack
-    "maxmin/precision:1e-11",
     "smpi/simulate-computation:no",
     "smpi/privatization:no",
     "smpi/send-is-detached-thresh:0",  // a detached send would copy its buffer
@@ -48,11 +46,14 @@ class SmpiEngine {
     smpi_init_options();
     sg::Engine engine(kInstance);
     for (const char* setting : kSettings) sg::Engine::set_config(setting);
+    sg::Engine::set_config(versions::kTimePrecision, kTickSlack / kTicksPerSecond);
+    sg::Engine::set_config(versions::kWorkPrecision, 1e-11);
     const int ranks = runtime_.job().placement.ranks();
     zone_ = new Zone(runtime_.job().machine, runtime_.resources(), ranks,
                      [this](int from, int to, Zone::Links& links) { route(from, to, links); }, {});
-    zone_->get_iface()->get_network_model()->set_bw_factor_cb(
-        [this](double size, const auto*, const auto*, const auto&, const auto&) { return size / starting_bytes_; });
+    versions::on_bandwidth_factor(*zone_, [this](double size, const auto*, const auto*, const auto&, const auto&) {
+      return size / starting_bytes_;
+    });
     zone_->seal();
     SMPI_init();
     SMPI_app_instance_register(kInstance, nullptr, ranks);
@@ -66,7 +67,8 @@ class SmpiEngine {
     ranks_.resize(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
       ranks_[rank].bell = sg::Semaphore::create(0);
-      const sg::ActorPtr actor = sg::Actor::create("rank", zone_->host(rank), [this, rank] { serve(ranks_[rank]); });
+      const sg::ActorPtr actor =
+          sg::Actor::init("rank", zone_->host(rank))->start([this, rank] { serve(ranks_[rank]); });
       actor->set_property("instance_id", kInstance);
       actor->set_property("rank", std::to_string(rank));
     }

@@ -6,6 +6,8 @@
 #include <simgrid/s4u/Host.hpp>
 #include <string>
 
+#include "sim/smpi/versions.hpp"
+
 namespace stormglass {
 namespace {
 
@@ -45,8 +47,10 @@ Zone::Zone(const Machine& machine, const Resources& resources, int ranks, Router
       router_(std::move(router)),
       latency_(scale.latency),
       units_(units_for(machine)) {
-  for (int rank = 0; rank < ranks; ++rank)
-    hosts_.push_back(create_host("rank" + std::to_string(rank), {scale.host_speed}));
+  versions::join_platform(*this);
+  for (int rank = 0; rank < ranks; ++rank) {
+    hosts_.push_back(versions::new_host(*this, "rank" + std::to_string(rank), scale.host_speed));
+  }
 }
 
 void Zone::get_local_route(const NetPoint* from, const NetPoint* to, Route* route, double* latency) {
@@ -74,7 +78,7 @@ void Zone::set_cap(std::size_t slot, Bandwidth cap) {
 
 simgrid::s4u::Link* Zone::make_link(double bandwidth) {
   if (annex_ == nullptr) annex_ = new Annex(*this);
-  return annex_->create_link(std::to_string(links_made_++), {bandwidth})->seal();
+  return versions::new_link(*annex_, std::to_string(links_made_++), bandwidth)->seal();
 }
 
 }  // namespace stormglass

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 #include <smpi/smpi.h>
 
-#include <simgrid/kernel/resource/NetworkModelIntf.hpp>
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/s4u.hpp>
+
+#include "sim/smpi/versions.hpp"
 
 namespace stormglass::live {
 namespace {
@@ -33,13 +34,13 @@ Network::Network(const LiveJob& job, Cores& cores)
       eager_nics_(job.placement.nodes.size()),
       rendezvous_nics_(job.placement.nodes.size()) {
   // For each transfer SimGrid asks for the links, then the bandwidth factor, then the latency factor.
-  auto* model = zone_->get_iface()->get_network_model();
-  model->set_bw_factor_cb([this](double size, const sg::Host* from, const sg::Host* to, const auto&, const auto&) {
+  versions::on_bandwidth_factor(*zone_, [this](double size, const sg::Host* from, const sg::Host* to, const auto&,
+                                               const auto&) {
     leg_ = start(stand_in_ != nullptr ? *stand_in_
                                       : Route{rank_on(from), rank_on(to), static_cast<Bytes>(size - kEnvelopeBytes)});
     return size / std::max(leg_.bytes, kNoBytes);
   });
-  model->set_lat_factor_cb([this](double, const auto*, const auto*, const auto&, const auto&) {
+  versions::on_latency_factor(*zone_, [this](double, const auto*, const auto*, const auto&, const auto&) {
     return leg_.delay < kInstant ? 0 : leg_.delay;
   });
   zone_->seal();

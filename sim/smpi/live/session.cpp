@@ -18,6 +18,7 @@
 #include "models/text/quantity.hpp"
 #include "sim/smpi/internals.hpp"
 #include "sim/smpi/live/collectives.hpp"
+#include "sim/smpi/versions.hpp"
 
 namespace stormglass::live {
 namespace {
@@ -33,8 +34,6 @@ constexpr auto kSettings = std::to_array<const char*>({
     "network/model:CM02",  // no hidden factors on latency or bandwidth
     "network/crosstraffic:0",
     "network/TCP-gamma:0",
-    "surf/precision:1e-11",  // kInstant
-    "maxmin/precision:1e-11",
     "smpi/privatization:no",  // each rank loads its own copy
     "smpi/async-small-thresh:0",
     "smpi/host-speed:1f",  // so that a computation's flops are its seconds
@@ -106,6 +105,8 @@ void Session::run() {
   smpi_init_options();
   sg::Engine engine(kInstance);
   for (const char* setting : kSettings) sg::Engine::set_config(setting);
+  sg::Engine::set_config(versions::kTimePrecision, kInstant);
+  sg::Engine::set_config(versions::kWorkPrecision, 1e-11);
   sg::Engine::set_config("smpi/simulate-computation", job_.compute_scale > 0);
   sg::Engine::set_config("smpi/send-is-detached-thresh",
                          static_cast<int>(std::min<Bytes>(job_.machine.mpi.eager_limit + 1, INT_MAX)));
@@ -121,7 +122,7 @@ void Session::run() {
 
   for (int rank = 0; rank < job_.placement.ranks(); ++rank) {
     const sg::ActorPtr actor =
-        sg::Actor::create(fmt::format("rank {}", rank), network_->host(rank), [this] { be_rank(); });
+        sg::Actor::init(fmt::format("rank {}", rank), network_->host(rank))->start([this] { be_rank(); });
     actor->set_property("instance_id", kInstance);
     actor->set_property("rank", std::to_string(rank));
   }
