@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/error.hpp"
 #include "sim/calibrate/ping_pong.hpp"
 
 namespace stormglass {
@@ -30,9 +31,15 @@ Side side_of(bool local, const Machine& machine, const Measurements& all, std::v
   std::map<int, Measurements> by_reach;
   for (Measurement* run : all) {
     if (run->table.test != benchmarks::Test::PingPong || run->local() != local) continue;
-    by_reach[local ? run->domains
-                   : std::max(machine.topology->hops(0, run->peer) - machine.topology->nearest_hops(), 0)]
-        .push_back(run);
+    const int there = machine.topology->hops(0, run->peer);
+    if (const int back = machine.topology->hops(run->peer, 0); !local && back != there) {
+      throw InputError(
+          run->table.place,
+          fmt::format("the base's route to node {} has {} hops and the one back {}, so no distance fits this ping-pong",
+                      run->peer, there, back),
+          "mark it with another peer that is as far away");
+    }
+    by_reach[local ? run->domains : std::max(there - machine.topology->nearest_hops(), 0)].push_back(run);
   }
   Side side = {local, local ? "mpi.local_" : "mpi."};
   for (const auto& [reach, runs] : by_reach) {

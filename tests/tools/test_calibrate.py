@@ -214,6 +214,14 @@ def test_a_far_ping_pong_gives_the_latency_of_a_hop(calibrate):
     assert worst(report) < 0.01
 
 
+def test_a_peer_whose_two_routes_differ_is_refused(calibrate, folder):
+    base = ROOT / "tools/fit/bases/archer2.json"
+    report, _ = calibrate(CLEAN, (osu_latency(line(3, 1000)), "peer=1280"), base=base)
+    assert worst(report) < 0.01
+    flags = ("--base", base, "--output", calibrate.output, f"{folder / 'input 1.txt'}:peer=129")
+    assert_refused(("calibrate", *flags), "3 hops and the one back 2")
+
+
 def test_a_ping_pong_that_looks_misplaced_is_warned_of(calibrate):
     report, _ = calibrate(osu_latency(line(0.3, 1000)))
     assert ":local" in report["warnings"][0]
