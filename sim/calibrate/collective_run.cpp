@@ -1,9 +1,10 @@
 #include "sim/calibrate/collective_run.hpp"
 
-#include <utility>
+#include <algorithm>
 
 #include "models/collectives/schedule.hpp"
-#include "sim/flow/flow_engine.hpp"
+#include "sim/calibrate/call_list.hpp"
+#include "sim/simulate.hpp"
 
 namespace stormglass {
 namespace {
@@ -25,27 +26,16 @@ bool has_root(Collective collective) {
   return false;
 }
 
-class OneCall final : public Workload {
+class OneCall final : public CallList {
  public:
-  explicit OneCall(const CollectiveRun& run)
-      : run_(run), info_{.ranks = run.ranks}, world_{run.ranks}, called_(static_cast<std::size_t>(run.ranks)) {}
-
-  [[nodiscard]] const WorkloadInfo& info() const override { return info_; }
-  bool next(int rank, Op& op) override {
-    op = op_of(run_, rank);
-    return std::exchange(called_[rank], 1) == 0;
-  }
-  [[nodiscard]] const Communicator& communicator(int /*id*/) const override { return world_; }
-  [[nodiscard]] std::string locate(int /*rank*/, std::uint32_t /*place*/) const override {
-    return std::string(name_of(run_.collective));
-  }
-  [[nodiscard]] double progress() const override { return 0; }
+  explicit OneCall(const CollectiveRun& run) : CallList(run.ranks, std::string(name_of(run.collective))), run_(run) {}
 
  private:
+  [[nodiscard]] std::optional<Op> call_of(int rank, int index) const override {
+    return index == 0 ? std::optional(op_of(run_, rank)) : std::nullopt;
+  }
+
   CollectiveRun run_;
-  WorkloadInfo info_;
-  Communicator world_;
-  std::vector<char> called_;
 };
 
 }  // namespace

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 #include <vector>
+
+#include "sim/batch.hpp"
 
 namespace stormglass {
 
@@ -12,8 +13,7 @@ namespace stormglass {
 template <class Work>
 void in_parallel(std::size_t count, const Work& work) {
   std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> threads(
-      std::min<std::size_t>(count, std::max(std::thread::hardware_concurrency(), 1U)));
+  std::vector<std::future<void>> threads(std::min<std::size_t>(count, usable_cores()));
   for (auto& thread : threads) {
     thread = std::async(std::launch::async, [&] {
       for (std::size_t index = next++; index < count; index = next++) work(index);

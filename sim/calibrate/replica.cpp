@@ -1,5 +1,6 @@
 #include "sim/calibrate/replica.hpp"
 
+#include "sim/calibrate/call_list.hpp"
 #include "sim/simulate.hpp"
 
 namespace stormglass {
@@ -11,20 +12,10 @@ constexpr int kRingSteps = 8;
 constexpr Bytes kAnswerBytes = 4;
 
 /// The calls that a benchmark times.
-class Replica final : public Workload {
+class Replica final : public CallList {
  public:
   Replica(const benchmarks::Table& table, Bytes bytes)
-      : table_(table), bytes_(bytes), info_{.ranks = table.ranks}, world_{table.ranks}, taken_(table.ranks) {}
-
-  [[nodiscard]] const WorkloadInfo& info() const override { return info_; }
-  bool next(int rank, Op& op) override {
-    const std::optional<Op> call = call_of(rank, taken_[rank]++);
-    if (call) op = *call;
-    return call.has_value();
-  }
-  [[nodiscard]] const Communicator& communicator(int /*id*/) const override { return world_; }
-  [[nodiscard]] std::string locate(int /*rank*/, std::uint32_t /*place*/) const override { return table_.place; }
-  [[nodiscard]] double progress() const override { return 0; }
+      : CallList(table.ranks, table.place), table_(table), bytes_(bytes) {}
 
   /// How many of `Row::seconds` a run lasts.
   [[nodiscard]] int units() const {
@@ -37,7 +28,7 @@ class Replica final : public Workload {
     return {.kind = sends ? OpKind::Send : OpKind::Recv, .peer = peer, .request = request, .bytes = bytes_};
   }
 
-  [[nodiscard]] std::optional<Op> call_of(int rank, int index) const {
+  [[nodiscard]] std::optional<Op> call_of(int rank, int index) const override {
     const int ranks = table_.ranks;
     const bool first = rank < ranks / 2;
     const int partner = first ? rank + ranks / 2 : rank - ranks / 2;
@@ -67,15 +58,15 @@ class Replica final : public Workload {
 
   const benchmarks::Table& table_;
   Bytes bytes_;
-  WorkloadInfo info_;
-  Communicator world_;
-  std::vector<int> taken_;
 };
 
 }  // namespace
 
 Placement placement_of(const Machine& machine, const Measurement& measurement) {
   const int ranks = measurement.table.ranks;
+  if (measurement.table.test == Test::Ring) {
+    return place(machine, ranks, measurement.ranks_per_node, PlacementPolicy::Block, 0);
+  }
   std::vector<RequestedSeat> seats;
   for (int rank = 0; rank < ranks; ++rank) {
     const int node = rank / measurement.ranks_per_node;
@@ -87,8 +78,6 @@ Placement placement_of(const Machine& machine, const Measurement& measurement) {
     seats.back().core =
         ranks == 2 && rank == 1 ? domains * per_domain - 1 : rank % domains * per_domain + rank / domains;
   }
-  const bool in_order = measurement.table.test == Test::Ring;
-  if (in_order) return place(machine, ranks, measurement.ranks_per_node, PlacementPolicy::Block, 0);
   return place(machine, seats, measurement.table.place);
 }
 

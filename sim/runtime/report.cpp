@@ -6,12 +6,12 @@
 
 #include "models/error.hpp"
 #include "models/text/quantity.hpp"
+#include "sim/runtime/busiest.hpp"
 #include "sim/runtime/runtime.hpp"
 
 namespace stormglass {
 namespace {
 
-constexpr std::size_t kBusiestShown = 5;
 constexpr std::size_t kStuckRanksShown = 16;
 constexpr std::size_t kWaitsShown = 4;
 
@@ -62,7 +62,9 @@ Outcome Runtime::outcome() const {
   for (const Task& task : ranks_) idle += static_cast<double>((end - task.clock).count());
   outcome.breakdown_s[static_cast<std::size_t>(Activity::Idle)] = idle / scale;
   for (double& part : outcome.breakdown_s) part = std::min(part, outcome.time_s);
-  outcome.busiest = busiest(outcome.time_s);
+  std::vector<Time> nic_busy(nics_.size());
+  std::ranges::transform(nics_, nic_busy.begin(), &NicQueue::busy);
+  outcome.busiest = busiest_resources(resources_, job_.placement, nic_busy, outcome.time_s);
   outcome.warnings = warnings();
   for (const Tenant& tenant : job_.tenants) outcome.tenants.push_back(end_of(tenant));
   if (recorder_) recorder_->conclude(end, resources_, outcome);
@@ -94,31 +96,6 @@ std::vector<std::string> Runtime::warnings() const {
     break;
   }
   return all;
-}
-
-std::vector<Utilization> Runtime::busiest(double time_s) const {
-  struct Load {
-    double share;
-    std::size_t index;  ///< a resource, or past those, a NIC's queue
-  };
-  std::vector<Load> loads;
-  for (std::size_t i = 0; time_s > 0 && i < resources_.size() + nics_.size(); ++i) {
-    const double busy_s = i < resources_.size() ? resources_.busy_seconds(static_cast<ResourceId>(i))
-                                                : to_seconds(nics_[i - resources_.size()].busy());
-    // Rounded, so that equally busy resources do not change places with the order of a sum.
-    if (busy_s > 0) loads.push_back({static_cast<float>(busy_s / time_s), i});
-  }
-  const auto name_of = [&](const Load& load) {
-    if (load.index < resources_.size()) return resources_.name(static_cast<ResourceId>(load.index));
-    return fmt::format("node {} message rate", job_.placement.nodes[load.index - resources_.size()].number);
-  };
-  const std::size_t shown = std::min(loads.size(), kBusiestShown);
-  std::ranges::partial_sort(
-      loads, loads.begin() + static_cast<std::ptrdiff_t>(shown),
-      [](const Load& a, const Load& b) { return a.share != b.share ? a.share > b.share : a.index < b.index; });
-  std::vector<Utilization> busiest;
-  for (std::size_t i = 0; i < shown; ++i) busiest.push_back({name_of(loads[i]), std::min(loads[i].share, 1.0)});
-  return busiest;
 }
 
 std::string Runtime::describe_deadlock() const {

@@ -101,7 +101,6 @@ class Runtime {
   [[nodiscard]] std::string describe_deadlock() const;
   [[nodiscard]] std::string describe_wait(const Task& task) const;
   [[nodiscard]] std::vector<std::string> warnings() const;
-  [[nodiscard]] std::vector<Utilization> busiest(double time_s) const;
 
   const Job& job_;
   Protocol protocol_;

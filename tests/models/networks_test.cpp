@@ -18,17 +18,8 @@ using LinkNames = std::vector<std::string>;
 using LinkEnds = std::map<LinkId, std::pair<int, int>>;
 constexpr int kNoPath = 1000;
 
-std::vector<LinkId> links_of(const Topology& topology, int from, int to) {
-  std::vector<LinkId> links;
-  topology.route(from, to, links);
-  return links;
-}
-
-LinkNames names_along(const Topology& topology, int from, int to) {
-  LinkNames all;
-  for (const LinkId link : links_of(topology, from, to)) all.push_back(topology.link_name(link));
-  return all;
-}
+using toy::links_of;
+using toy::names_along;
 
 Network graph_of(std::vector<GraphEdge> edges, toy::Lists lists = {}) {
   return std::ranges::find(topology_kinds(), "graph", &TopologyKind::name)

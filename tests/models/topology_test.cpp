@@ -14,17 +14,8 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-std::vector<LinkId> route(const Topology& topology, int from, int to) {
-  std::vector<LinkId> links;
-  topology.route(from, to, links);
-  return links;
-}
-
-Names names(const Topology& topology, int from, int to) {
-  Names all;
-  for (const LinkId link : route(topology, from, to)) all.push_back(topology.link_name(link));
-  return all;
-}
+using toy::links_of;
+using toy::names_along;
 
 /// Walks a torus a step at a time, trying both ways round.
 Names walk_torus(const std::vector<int>& dims, const std::vector<int>& wrap, int from_router, int to_router) {
@@ -74,21 +65,21 @@ TEST_CASE("torus routes by hand") {
   CHECK(torus->describe() == "4x4x4 mesh, wrapped in z");
   CHECK(torus->nearest_hops() == 1);
   CHECK(torus->hops(0, 3) == 3);
-  CHECK(names(*torus, 0, 48) == Names{"link (0,0,0)->(0,0,3)"});
-  CHECK(names(*torus, 1, 20) == Names{"link (1,0,0)->(0,0,0)", "link (0,0,0)->(0,1,0)", "link (0,1,0)->(0,1,1)"});
+  CHECK(names_along(*torus, 0, 48) == Names{"link (0,0,0)->(0,0,3)"});
+  CHECK(names_along(*torus, 1, 20) == Names{"link (1,0,0)->(0,0,0)", "link (0,0,0)->(0,1,0)", "link (0,1,0)->(0,1,1)"});
   // A tie goes upward from either end.
-  CHECK(names(*torus, 0, 32) == Names{"link (0,0,0)->(0,0,1)", "link (0,0,1)->(0,0,2)"});
-  CHECK(names(*torus, 32, 0) == Names{"link (0,0,2)->(0,0,3)", "link (0,0,3)->(0,0,0)"});
-  CHECK(route(*torus, 0, 2)[1] == route(*torus, 1, 3)[0]);
-  CHECK(route(*torus, 1, 2) != route(*torus, 2, 1));
-  CHECK(names(*toy::topology("torus", {{"dims", {12}}}), 9, 10) == Names{"link (9)->(10)"});
+  CHECK(names_along(*torus, 0, 32) == Names{"link (0,0,0)->(0,0,1)", "link (0,0,1)->(0,0,2)"});
+  CHECK(names_along(*torus, 32, 0) == Names{"link (0,0,2)->(0,0,3)", "link (0,0,3)->(0,0,0)"});
+  CHECK(links_of(*torus, 0, 2)[1] == links_of(*torus, 1, 3)[0]);
+  CHECK(links_of(*torus, 1, 2) != links_of(*torus, 2, 1));
+  CHECK(names_along(*toy::topology("torus", {{"dims", {12}}}), 9, 10) == Names{"link (9)->(10)"});
 }
 
 TEST_CASE("a torus has a bandwidth for each dimension and may have several nodes a router") {
   const auto torus = toy::topology("torus", {{"dims", {3, 3}}, {"nodes_per_router", {2}}}, {{9e9}, {4e9}});
   CHECK(torus->nodes() == 18);
   CHECK(torus->nearest_hops() == 0);
-  const std::vector<LinkId> links = route(*torus, 1, 8);
+  const std::vector<LinkId> links = links_of(*torus, 1, 8);
   REQUIRE(links.size() == 2);
   CHECK(torus->bandwidth(links[0]).bytes_per_s == 9e9);
   CHECK(torus->bandwidth(links[1]).bytes_per_s == 4e9);
@@ -106,10 +97,10 @@ TEST_CASE("every torus route is the walk that x, y, z order gives") {
       for (int to = 0; to < torus->nodes(); ++to) {
         CAPTURE(dims, wrap, from, to);
         const Names path = walk_torus(dims, wrap, from / per_router, to / per_router);
-        REQUIRE(names(*torus, from, to) == path);
+        REQUIRE(names_along(*torus, from, to) == path);
         REQUIRE(torus->hops(from, to) == std::ssize(path));
         if (from != to) REQUIRE(torus->hops(from, to) >= torus->nearest_hops());
-        for (const LinkId link : route(*torus, from, to)) {
+        for (const LinkId link : links_of(*torus, from, to)) {
           REQUIRE(link < torus->link_limit());
           REQUIRE(ids.emplace(torus->link_name(link), link).first->second == link);
         }
@@ -120,15 +111,15 @@ TEST_CASE("every torus route is the walk that x, y, z order gives") {
 
 TEST_CASE("fat tree routes by hand") {
   const auto tree = toy::topology("fat-tree", {{"down", {2, 2, 3}}, {"up", {2, 2}}, {"nodes", {11}}}, {{1e9}, {5e9}});
-  CHECK(route(*tree, 0, 1).empty());
-  CHECK(names(*tree, 0, 3) == Names{"level 1 link 1 up from nodes 0-1", "level 1 link 1 down to nodes 2-3"});
-  CHECK(names(*tree, 1, 10) == Names{"level 1 link 0 up from nodes 0-1", "level 2 link 2 up from nodes 0-3",
-                                     "level 2 link 2 down to nodes 8-10", "level 1 link 0 down to nodes 10-10"});
-  CHECK(tree->bandwidth(route(*tree, 1, 10)[2]).bytes_per_s == 5e9);
-  CHECK(tree->bandwidth(route(*tree, 1, 10)[3]).bytes_per_s == 1e9);
+  CHECK(links_of(*tree, 0, 1).empty());
+  CHECK(names_along(*tree, 0, 3) == Names{"level 1 link 1 up from nodes 0-1", "level 1 link 1 down to nodes 2-3"});
+  CHECK(names_along(*tree, 1, 10) == Names{"level 1 link 0 up from nodes 0-1", "level 2 link 2 up from nodes 0-3",
+                                           "level 2 link 2 down to nodes 8-10", "level 1 link 0 down to nodes 10-10"});
+  CHECK(tree->bandwidth(links_of(*tree, 1, 10)[2]).bytes_per_s == 5e9);
+  CHECK(tree->bandwidth(links_of(*tree, 1, 10)[3]).bytes_per_s == 1e9);
   const auto crossbar = toy::topology("fat-tree", {{"down", {8}}});
   CHECK(crossbar->describe() == "crossbar of 8 ports");
-  CHECK(route(*crossbar, 0, 7).empty());
+  CHECK(links_of(*crossbar, 0, 7).empty());
 }
 
 TEST_CASE("a fat tree's link ids are one to one with the wires that its routes cross") {
@@ -145,7 +136,7 @@ TEST_CASE("a fat tree's link ids are one to one with the wires that its routes c
       for (int to = 0; to < nodes; ++to) {
         CAPTURE(down, from, to);
         const std::vector<Wire> expected = walk_tree(down, up, from, to);
-        const std::vector<LinkId> links = route(*tree, from, to);
+        const std::vector<LinkId> links = links_of(*tree, from, to);
         REQUIRE(links.size() == expected.size());
         REQUIRE(tree->hops(from, to) == std::ssize(links));
         for (std::size_t i = 0; i < links.size(); ++i) {
@@ -163,7 +154,7 @@ TEST_CASE("no two messages of a shift share a link of a full fat tree") {
   for (int shift = 1; shift < 24; ++shift) {
     std::set<LinkId> used;
     for (int from = 0; from < 24; ++from) {
-      for (const LinkId link : route(*tree, from, (from + shift) % 24)) REQUIRE(used.insert(link).second);
+      for (const LinkId link : links_of(*tree, from, (from + shift) % 24)) REQUIRE(used.insert(link).second);
     }
   }
 }

@@ -32,4 +32,16 @@ inline Machine machine() {
   return machine;
 }
 
+inline std::vector<LinkId> links_of(const Topology& topology, int from, int to) {
+  std::vector<LinkId> links;
+  topology.route(from, to, links);
+  return links;
+}
+
+inline std::vector<std::string> names_along(const Topology& topology, int from, int to) {
+  std::vector<std::string> all;
+  for (const LinkId link : links_of(topology, from, to)) all.push_back(topology.link_name(link));
+  return all;
+}
+
 }  // namespace stormglass::toy

@@ -6,6 +6,7 @@
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/s4u.hpp>
 
+#include "sim/runtime/busiest.hpp"
 #include "sim/smpi/versions.hpp"
 
 namespace stormglass::live {
@@ -18,7 +19,6 @@ namespace sg = simgrid::s4u;
 constexpr Zone::Scale kScale = {.host_speed = 1e30, .latency = 1};
 /// Stands for no bytes, since the bandwidth factor divides by them.
 constexpr double kNoBytes = 1e-9;
-constexpr std::size_t kBusiestShown = 5;
 
 }  // namespace
 
@@ -195,19 +195,9 @@ void Network::report(Outcome& outcome) const {
   for (const auto& [route, sends] : unmatched_) lost += sends.size();
   if (lost > 0) outcome.warnings.push_back(fmt::format("{} of the messages sent were never received", lost));
 
-  std::vector<Utilization>& loads = outcome.busiest;
-  const auto add = [&](std::string name, double busy_s) {
-    if (busy_s <= 0 || outcome.time_s <= 0) return;
-    // Rounded, so that equally busy resources do not change places with the order of a sum.
-    loads.push_back({std::move(name), std::min<double>(static_cast<float>(busy_s / outcome.time_s), 1)});
-  };
-  for (ResourceId id = 0; id < resources_.size(); ++id) add(resources_.name(id), resources_.busy_seconds(id));
-  for (std::size_t i = 0; i < eager_nics_.size(); ++i) {
-    add(fmt::format("node {} message rate", job_.placement.nodes[i].number),
-        to_seconds(eager_nics_[i].busy() + rendezvous_nics_[i].busy()));
-  }
-  std::ranges::stable_sort(loads, std::greater{}, &Utilization::utilization);
-  loads.resize(std::min(loads.size(), kBusiestShown));
+  std::vector<Time> nic_busy(eager_nics_.size());
+  for (std::size_t i = 0; i < nic_busy.size(); ++i) nic_busy[i] = eager_nics_[i].busy() + rendezvous_nics_[i].busy();
+  outcome.busiest = busiest_resources(resources_, job_.placement, nic_busy, outcome.time_s);
 }
 
 }  // namespace stormglass::live
