@@ -6,7 +6,9 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 option(STORMGLASS_WERROR "Treat compiler warnings as errors" OFF)
 option(STORMGLASS_UNITY "Compile each folder as one file: a quicker first build, and slower rebuilds" ON)
+option(STORMGLASS_SANITIZE "Check memory and undefined behaviour at run time; needs Clang" OFF)
 option(STORMGLASS_TESTS "Define the tests, which `--target tests` builds" ON)
+option(STORMGLASS_SANITIZE "Check memory and undefined behaviour at run time; needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +21,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
                     $<$<BOOL:${STORMGLASS_WERROR}>:-Werror>)
 # GCC 12 sees overlapping copies in std::string's own code, and takes a folder's included sources for headers.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+
+if(STORMGLASS_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
 
 find_package(Boost 1.71 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)

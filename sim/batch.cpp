@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +18,7 @@
 #include <utility>
 
 #include "models/error.hpp"
+#include "models/text/child_process.hpp"
 #include "sim/simulate.hpp"
 
 namespace stormglass {
@@ -73,9 +72,7 @@ class Worker {
  public:
   explicit Worker(const std::vector<Request>& requests) {
     std::array<int, 2> ends = {-1, -1};
-    std::fflush(nullptr);
-    const pid_t parent = getpid();
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) process_ = fork();
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) process_ = fork_tied();
     if (process_ < 0) {
       const std::string problem = fmt::format("cannot start a worker: {}", std::strerror(errno));
       for (const int end : ends) close(end);
@@ -83,10 +80,7 @@ class Worker {
     }
     close(ends[process_ == 0 ? 0 : 1]);
     socket_ = ends[0];
-    if (process_ > 0) return;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(1);
-    serve(requests, ends[1]);
+    if (process_ == 0) serve(requests, ends[1]);
   }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -113,18 +107,15 @@ class Worker {
         return {std::make_shared<const Json>(std::move(answer)), ""};
       }
     }
-    const int status = stop();
     return {nullptr, fmt::format("the simulation stopped ({}), perhaps out of memory; use fewer ranks or fewer --jobs",
-                                 WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no result")};
+                                 cause_of_silence(stop()))};
   }
 
  private:
   /// Returns its wait status.
   int stop() {
-    int status = 0;
     kill(process_, SIGKILL);
-    waitpid(std::exchange(process_, -1), &status, 0);
-    return status;
+    return wait_for_child(std::exchange(process_, -1));
   }
 
   pid_t process_ = -1;

@@ -3,17 +3,15 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "models/error.hpp"
+#include "models/text/child_process.hpp"
 #include "sim/smpi/module.hpp"
 
 namespace stormglass {
@@ -27,9 +25,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveEnd, status, why, complete, outcome)
 namespace {
 
 using Report = nlohmann::json;
-
-/// A shell reports a death by signal as this plus the signal's number.
-constexpr int kSignalStatus = 128;
 
 /// Who asked for SimGrid, and what else they can do.
 struct Caller {
@@ -89,21 +84,15 @@ template <class Answer>
 template <class Answer>
 std::optional<Answer> ask_child(const Launch<Answer>& engine, const Caller& caller, int& wait_status) {
   std::array<int, 2> ends = {};
-  std::fflush(nullptr);
-  const pid_t parent = getpid();
-  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork_tied() : -1;
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start the SMPI engine");
   close(ends[child == 0 ? 0 : 1]);
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(1);
-    be_child(engine, caller, ends[1]);
-  }
+  if (child == 0) be_child(engine, caller, ends[1]);
 
   std::FILE* pipe = fdopen(ends[0], "rb");
   const Report report = Report::from_cbor(pipe, false, false);
   std::fclose(pipe);
-  waitpid(child, &wait_status, 0);
+  wait_status = wait_for_child(child);
   if (report.contains("answer")) return report["answer"].get<Answer>();
   if (report.contains("deadlock")) throw DeadlockError(report["deadlock"].get<std::string>());
   if (report.contains("input")) throw InputError(report["input"].get<std::string>());
@@ -120,9 +109,7 @@ Outcome run_smpi(const Job& job) {
   int status = 0;
   const auto outcome = ask_child<Outcome>([&](const Conclusion& conclude) { entry(job, conclude); }, kReplay, status);
   if (outcome) return *outcome;
-  throw InputError(kReplay.place,
-                   fmt::format("SimGrid stopped ({}), perhaps out of memory",
-                               WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no result"),
+  throw InputError(kReplay.place, fmt::format("SimGrid stopped ({}), perhaps out of memory", cause_of_silence(status)),
                    kReplay.alternative);
 }
 
@@ -135,8 +122,8 @@ LiveEnd run_smpi_live(const LiveJob& job) {
   int status = 0;
   if (const auto end = ask_child<LiveEnd>(engine, kLive, status)) return *end;
   if (!WIFSIGNALED(status)) return {WEXITSTATUS(status), "a rank ended the whole run, as _exit does"};
-  return {kSignalStatus + WTERMSIG(status),
-          fmt::format("the program died of signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))};
+  return {shell_status(status),
+          fmt::format("the program died of signal {} ({})", WTERMSIG(status), cause_of_silence(status))};
 }
 
 }  // namespace stormglass

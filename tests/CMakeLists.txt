@@ -10,16 +10,17 @@ target_compile_definitions(test_support PUBLIC STORMGLASS_SOURCE_DIR="${PROJECT_
 target_compile_options(test_support PUBLIC -O1)
 target_link_libraries(test_support PUBLIC Catch2::Catch2)
 
+add_custom_target(unit_tests)
 add_custom_target(tests)
-add_dependencies(tests stormglass)
+add_dependencies(tests unit_tests stormglass)
 
 function(stormglass_suite folder layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   stormglass_compile_by_folder(test_${folder})
   target_link_libraries(test_${folder} PRIVATE test_support ${layer})
-  add_dependencies(tests test_${folder})
-  add_test(NAME ${folder} COMMAND test_${folder})
+  add_dependencies(unit_tests test_${folder})
+  add_test(NAME unit.${folder} COMMAND test_${folder})
 endfunction()
 
 stormglass_suite(models stormglass_text)
@@ -28,4 +29,7 @@ stormglass_suite(workloads stormglass_workloads)
 stormglass_suite(sim stormglass_sim)
 add_dependencies(test_sim stormglass_smpi)
 
+if(STORMGLASS_SANITIZE)
+  include(fuzz/fuzz.cmake)
+endif()
 include(tools/tests.cmake)

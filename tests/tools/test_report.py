@@ -78,7 +78,7 @@ def test_a_missing_package_is_reported_before_the_work(tmp_path, monkeypatch, py
     bare.chmod(0o755)
     monkeypatch.setenv("STORMGLASS_PYTHON", str(tmp_path / python))
     cause = "No module named 'matplotlib'" if python == "bare" else "cannot be started"
-    assert_refused((*RUN, "--report", tmp_path / "out.html"), "pip install ./tools/python", cause)
+    assert_refused((*RUN, "--report", tmp_path / "out.html"), "install matplotlib", cause)
     assert list(tmp_path.iterdir()) == [bare]
 
 

@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "models/error.hpp"
+#include "models/text/child_process.hpp"
 #include "models/text/output_file.hpp"
 #include "tools/record/protocol.hpp"
 
@@ -75,9 +76,7 @@ void HeldSignals::check() const {
 }
 
 int HeldSignals::run(std::vector<std::string> command) const {
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
+  const std::vector<char*> words = argument_list(command);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -105,11 +104,11 @@ int HeldSignals::run(std::vector<std::string> command) const {
     std::raise(stop);
   }
   check();
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return shell_status(status);
 }
 
 fs::path find_preload_library() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path folder = program_folder();
   for (const char* library : {record::kPreloadLibrary, record::kRecorderLibrary}) {
     if (fs::exists(folder / library)) continue;
     throw InputError("record", fmt::format("{} is not beside the program, as in a build without MPI", library),

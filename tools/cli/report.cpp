@@ -2,18 +2,17 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
 #include "models/error.hpp"
+#include "models/text/child_process.hpp"
 #include "models/text/words.hpp"
 
 namespace stormglass {
@@ -49,8 +48,6 @@ class MemoryFile {
   int descriptor_;
 };
 
-fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
 std::string interpreter() {
   const char* chosen = std::getenv("STORMGLASS_PYTHON");
   if (chosen != nullptr && *chosen != '\0') return chosen;
@@ -77,27 +74,21 @@ Answer run_python(std::string_view code, const std::vector<std::string>& argumen
   std::vector<std::string> command = {interpreter(), "-c", fmt::format("{}{}", kSetPath, code),
                                       program_folder() / "python"};
   command.insert(command.end(), arguments.begin(), arguments.end());
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
+  const std::vector<char*> words = argument_list(command);
 
   const MemoryFile in(input);
   const MemoryFile out;
   const MemoryFile errors;
-  std::signal(SIGCHLD, SIG_DFL);
-  const pid_t parent = getpid();
-  const pid_t child = fork();
+  const pid_t child = fork_tied();
+  if (child < 0) return {.failure = std::strerror(errno)};
   if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(in.descriptor(), STDIN_FILENO);
     dup2(out.descriptor(), STDOUT_FILENO);
     dup2(errors.descriptor(), STDERR_FILENO);
-    if (getppid() == parent) execvp(words[0], words.data());
+    execvp(words[0], words.data());
     _exit(kCannotStart);
   }
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0) return {.failure = std::strerror(errno)};
+  const int status = wait_for_child(child);
   return {out.text(), failure_text(status, errors.text())};
 }
 
@@ -137,11 +128,8 @@ void Report::prepare() {
   file_.emplace(path_);
   const std::string failure = run_python("import matplotlib, stormglass.report").failure;
   if (failure.empty()) return;
-  throw InputError("--report",
-                   fmt::format("needs the stormglass Python package and matplotlib, and {} does not have them ({})",
-                               interpreter(), failure),
-                   "run `pip install ./tools/python` in the stormglass checkout, or set STORMGLASS_PYTHON to a Python "
-                   "that has them");
+  throw InputError("--report", fmt::format("needs matplotlib, and {} cannot draw ({})", interpreter(), failure),
+                   "install matplotlib for it, or set STORMGLASS_PYTHON to a Python that has it");
 }
 
 void Report::write(std::string_view command, const Json& data) {
@@ -152,7 +140,7 @@ void Report::write(std::string_view command, const Json& data) {
   const Answer page = run_python("from stormglass.report.__main__ import main; main()", arguments, json_text(data, -1));
   if (!page.failure.empty() || page.output.empty()) {
     throw InputError(path_, fmt::format("was not written, as {} drew no page ({})", interpreter(), page.failure),
-                     "run `pip install ./tools/python` in the stormglass checkout, to get matching versions");
+                     "check that it has matplotlib 3.6 or later");
   }
   file_->write(page.output);
   file_->commit();

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -13,6 +12,7 @@
 #include <system_error>
 
 #include "models/error.hpp"
+#include "models/text/child_process.hpp"
 
 namespace stormglass::trace::otf2 {
 namespace {
@@ -36,7 +36,6 @@ void set_timer(int seconds) {
 }
 
 [[noreturn]] void run_child(const std::function<void(Bookmark&)>& read, Shared& shared) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   for (const int number : {SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGPROF}) std::signal(number, SIG_DFL);
@@ -75,12 +74,10 @@ void isolated(const std::function<void(Bookmark&)>& read) {
   const auto unmap = [](Shared* mapped) { munmap(mapped, sizeof(Shared)); };
   const std::unique_ptr<Shared, decltype(unmap)> shared(new (memory) Shared, unmap);
 
-  const pid_t child = fork();
+  const pid_t child = fork_tied();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
   if (child == 0) run_child(read, *shared);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_for_child(child);
   if (shared->done) return;
   if (shared->error.front() != '\0') throw InputError(shared->error.data());
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {

@@ -1,0 +1,15 @@
+# Each source here is a libFuzzer target, fuzz_NAME. Its starting inputs are the files in seeds/NAME, which a test
+# replays, so an input that once found a fault belongs there.
+add_custom_target(fuzzers)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
+foreach(source IN LISTS fuzz_sources)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(fuzz_${name} PRIVATE stormglass_platforms stormglass_workloads)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+  file(GLOB seeds CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/seeds/${name}/*)
+  add_test(NAME unit.fuzz.${name} COMMAND fuzz_${name} -runs=1 ${seeds})
+endforeach()
+add_dependencies(unit_tests fuzzers)
