@@ -6,13 +6,13 @@ namespace stormglass {
 
 namespace primitive {
 using Function = std::remove_pointer_t<Primitive>;
-Function binomial_bcast, binomial_scatter, binomial_gather, binomial_reduce;
-Function doubling_allreduce, doubling_allgather, halving_reduce_scatter, doubling_scan;
-Function rabenseifner_allreduce, rabenseifner_reduce;
-Function ring_allgather, ring_reduce_scatter;
-Function bruck_allgather, bruck_alltoall;
-Function pairwise_alltoall, scattered_alltoall, pairwise_reduce_scatter;
-Function linear_scatter, linear_gather, linear_reduce;
+#define ALGORITHM(collective, name, ...) Function __VA_ARGS__;
+#define IN_PARTS ALGORITHM
+#define NODE_AWARE(collective)
+#include "models/collectives/table.inc"
+#undef ALGORITHM
+#undef IN_PARTS
+#undef NODE_AWARE
 }  // namespace primitive
 
 namespace {
@@ -21,48 +21,13 @@ using namespace primitive;
 using enum Collective;
 
 constexpr auto kAlgorithms = std::to_array<Algorithm>({
-    {Barrier, "dissemination", {bruck_alltoall}},
-    {Barrier, "recursive-doubling", {doubling_allreduce}},
-    {Barrier, "binomial", {binomial_reduce, binomial_bcast}},
-    {Barrier, "node-aware"},
-    {Bcast, "binomial", {binomial_bcast}},
-    {Bcast, "scatter-doubling", {binomial_scatter, doubling_allgather}, true},
-    {Bcast, "scatter-ring", {binomial_scatter, ring_allgather}, true},
-    {Bcast, "linear", {linear_scatter}},
-    {Bcast, "node-aware"},
-    {Reduce, "binomial", {binomial_reduce}},
-    {Reduce, "rabenseifner", {rabenseifner_reduce}},
-    {Reduce, "linear", {linear_reduce}},
-    {Reduce, "node-aware"},
-    {Allreduce, "recursive-doubling", {doubling_allreduce}},
-    {Allreduce, "rabenseifner", {rabenseifner_allreduce}},
-    {Allreduce, "ring", {ring_reduce_scatter, ring_allgather}, true},
-    {Allreduce, "binomial", {binomial_reduce, binomial_bcast}},
-    {Allreduce, "node-aware"},
-    {Gather, "binomial", {binomial_gather}},
-    {Gather, "linear", {linear_gather}},
-    {Gatherv, "linear", {linear_gather}},
-    {Scatter, "binomial", {binomial_scatter}},
-    {Scatter, "linear", {linear_scatter}},
-    {Scatterv, "linear", {linear_scatter}},
-    {Allgather, "recursive-doubling", {doubling_allgather}},
-    {Allgather, "bruck", {bruck_allgather}},
-    {Allgather, "ring", {ring_allgather}},
-    {Allgather, "node-aware"},
-    {Allgatherv, "recursive-doubling", {doubling_allgather}},
-    {Allgatherv, "bruck", {bruck_allgather}},
-    {Allgatherv, "ring", {ring_allgather}},
-    {Alltoall, "bruck", {bruck_alltoall}},
-    {Alltoall, "scattered", {scattered_alltoall}},
-    {Alltoall, "pairwise", {pairwise_alltoall}},
-    {Alltoall, "node-aware"},
-    {Alltoallv, "scattered", {scattered_alltoall}},
-    {Alltoallv, "pairwise", {pairwise_alltoall}},
-    {ReduceScatter, "recursive-halving", {halving_reduce_scatter}},
-    {ReduceScatter, "pairwise", {pairwise_reduce_scatter}},
-    {ReduceScatter, "ring", {ring_reduce_scatter}},
-    {Scan, "recursive-doubling", {doubling_scan}},
-    {Exscan, "recursive-doubling", {doubling_scan}},
+#define ALGORITHM(collective, name, ...) {collective, name, {__VA_ARGS__}},
+#define IN_PARTS(collective, name, ...) {collective, name, {__VA_ARGS__}, true},
+#define NODE_AWARE(collective) {collective, "node-aware"},
+#include "models/collectives/table.inc"
+#undef ALGORITHM
+#undef IN_PARTS
+#undef NODE_AWARE
 });
 
 constexpr const Algorithm* lookup(Collective collective, std::string_view name) {

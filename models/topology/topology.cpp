@@ -13,15 +13,16 @@ LinkId row_length(LinkId links) { return LinkId{1} << std::bit_width(links) / 2;
 
 }  // namespace
 
-TopologyKind torus_kind();
-TopologyKind fat_tree_kind();
-TopologyKind star_kind();
-TopologyKind dragonfly_kind();
-TopologyKind graph_kind();
+#define TOPOLOGY(kind) TopologyKind kind();
+#include "models/topology/table.inc"
+#undef TOPOLOGY
 
 const std::vector<TopologyKind>& topology_kinds() {
-  static const std::vector<TopologyKind> kinds = {torus_kind(), fat_tree_kind(), dragonfly_kind(), graph_kind(),
-                                                  star_kind()};
+  static const std::vector<TopologyKind> kinds = {
+#define TOPOLOGY(kind) kind(),
+#include "models/topology/table.inc"
+#undef TOPOLOGY
+  };
   return kinds;
 }
 
