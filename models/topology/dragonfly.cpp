@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kGroupDimensionLimit = 8;
 
 /// Groups of routers, all-to-all along each dimension, with links between every two groups (Kim et al., 2008).
-/// docs/models/network.md gives the layout of the global links, and the pools that stand for adaptive routing.
+/// The manual gives the layout of the global links, and the pools that stand for adaptive routing.
 class Dragonfly final : public Topology {
  public:
   explicit Dragonfly(const TopologyValues& values)

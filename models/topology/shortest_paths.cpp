@@ -7,6 +7,11 @@
 #include "models/hash.hpp"
 
 namespace stormglass {
+namespace {
+
+constexpr int kPartialSearches = 4;
+
+}  // namespace
 
 void fail_cut_off(int from_node, int to_node) {
   throw InputError("network.faults", fmt::format("leave no path from node {} to node {}", from_node, to_node),
@@ -15,12 +20,13 @@ void fail_cut_off(int from_node, int to_node) {
 
 bool ShortestPaths::failed(LinkId link) const { return std::ranges::binary_search(failed_, link); }
 
-std::vector<ShortestPaths::Distance> ShortestPaths::search(int router, Way way) const {
+std::vector<ShortestPaths::Distance> ShortestPaths::search(int router, Way way, int until) const {
   std::vector<Distance> found(topology_.routers(), kUnreachable);
   std::vector<int> queue = {router};
   std::vector<Cable> cables;
   found[router] = 0;
   for (std::size_t next = 0; next < queue.size() && queue.size() < found.size(); ++next) {
+    if (until >= 0 && found[until] != kUnreachable) break;
     const int here = queue[next];
     cables.clear();
     topology_.cables(here, cables);
@@ -44,8 +50,13 @@ const std::vector<ShortestPaths::Distance>& ShortestPaths::distances(int from, i
   }
   const int target = topology_.router_of(to);
   Kept& kept = cache_[target % cache_.size()];
-  if (kept.router != target) kept = {target, search(target, Way::Toward)};
-  if (kept.distances[topology_.router_of(from)] == kUnreachable) fail_cut_off(from, to);
+  const int source = topology_.router_of(from);
+  if (kept.router != target) kept = {target, 0, search(target, Way::Toward, source)};
+  // Most traffic is between neighbours, so the whole network is searched only for a router with many far sources.
+  if (kept.distances[source] == kUnreachable) {
+    kept.distances = search(target, Way::Toward, ++kept.searches < kPartialSearches ? source : -1);
+  }
+  if (kept.distances[source] == kUnreachable) fail_cut_off(from, to);
   return kept.distances;
 }
 

@@ -23,8 +23,8 @@ class ShortestPaths {
       : topology_(topology), failed_(std::move(failed)), cache_bytes_(cache_bytes) {}
 
   [[nodiscard]] bool failed(LinkId link) const;
-  /// The hops of every router toward this one, or away from it.
-  [[nodiscard]] std::vector<Distance> search(int router, Way way) const;
+  /// The hops of every router toward this one, or away from it. Those farther than router `until` may be left out.
+  [[nodiscard]] std::vector<Distance> search(int router, Way way, int until = -1) const;
 
   /// Between two nodes. Each throws an InputError if there is no path.
   [[nodiscard]] int hops(int from, int to) const;
@@ -33,6 +33,7 @@ class ShortestPaths {
  private:
   struct Kept {
     int router = -1;
+    int searches = 0;  ///< after the first
     std::vector<Distance> distances;
   };
 
