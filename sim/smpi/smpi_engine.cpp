@@ -11,6 +11,7 @@
 #include "sim/runtime/runtime.hpp"
 #include "sim/smpi/internals.hpp"
 #include "sim/smpi/module.hpp"
+#include "sim/smpi/startup.hpp"
 #include "sim/smpi/versions.hpp"
 #include "sim/smpi/zone.hpp"
 
@@ -20,21 +21,14 @@ namespace {
 namespace sg = simgrid::s4u;
 using Smpi = simgrid::smpi::Request;
 
-constexpr const char* kInstance = "stormglass";
 constexpr std::uint32_t kInstantsPerReport = 64;
 constexpr std::size_t kDirectorStack = 8 << 20;
 
 constexpr auto kSettings = std::to_array<const char*>({
-    "network/model:CM02",  // no hidden factors on latency or bandwidth
-    "network/crosstraffic:0",
-    "network/TCP-gamma:0",
     "smpi/simulate-computation:no",
-    "smpi/privatization:no",
     "smpi/send-is-detached-thresh:0",  // a detached send would copy its buffer
-    "smpi/host-speed:1f",
     "contexts/stack-size:64",
     "contexts/guard-size:0",
-    "debug/verbose-exit:no",
 });
 
 class SmpiEngine {
@@ -46,8 +40,7 @@ class SmpiEngine {
     smpi_init_options();
     sg::Engine engine(kInstance);
     for (const char* setting : kSettings) sg::Engine::set_config(setting);
-    sg::Engine::set_config(versions::kTimePrecision, kTickSlack / kTicksPerSecond);
-    sg::Engine::set_config(versions::kWorkPrecision, 1e-11);
+    make_simgrid_neutral(kTickSlack / kTicksPerSecond);
     const int ranks = runtime_.job().placement.ranks();
     zone_ = new Zone(runtime_.job().machine, runtime_.resources(), ranks,
                      [this](int from, int to, Zone::Links& links) { route(from, to, links); }, {});
@@ -67,10 +60,7 @@ class SmpiEngine {
     ranks_.resize(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
       ranks_[rank].bell = sg::Semaphore::create(0);
-      const sg::ActorPtr actor =
-          sg::Actor::init("rank", zone_->host(rank))->start([this, rank] { serve(ranks_[rank]); });
-      actor->set_property("instance_id", kInstance);
-      actor->set_property("rank", std::to_string(rank));
+      start_rank(rank, zone_->host(rank), [this, rank] { serve(ranks_[rank]); });
     }
     sg::Actor::init("director", zone_->host(0))->set_stacksize(kDirectorStack / 1024)->start([this] {
       conclude_([this] { return direct(); });

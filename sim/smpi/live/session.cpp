@@ -15,33 +15,27 @@
 #include <simgrid/s4u.hpp>
 
 #include "models/error.hpp"
+#include "models/text/child_process.hpp"
 #include "models/text/quantity.hpp"
 #include "sim/smpi/internals.hpp"
 #include "sim/smpi/live/collectives.hpp"
-#include "sim/smpi/versions.hpp"
+#include "sim/smpi/startup.hpp"
 
 namespace stormglass::live {
 namespace {
 
 namespace sg = simgrid::s4u;
 
-constexpr const char* kInstance = "stormglass";
 constexpr std::size_t kStuckRanksShown = 16;
 /// A rank that has polled for this many simulated seconds, while nothing happened anywhere, is stuck.
 constexpr double kPollingPatience = 10;
 
 constexpr auto kSettings = std::to_array<const char*>({
-    "network/model:CM02",  // no hidden factors on latency or bandwidth
-    "network/crosstraffic:0",
-    "network/TCP-gamma:0",
-    "smpi/privatization:no",  // each rank loads its own copy
     "smpi/async-small-thresh:0",
-    "smpi/host-speed:1f",  // so that a computation's flops are its seconds
-    "smpi/test:0",         // calls.cpp prices polling
+    "smpi/test:0",  // calls.cpp prices polling
     "smpi/iprobe:0",
     "smpi/wtime:0",
     "contexts/stack-size:8192",
-    "debug/verbose-exit:no",
 });
 
 Session* the_session = nullptr;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
@@ -105,8 +99,7 @@ void Session::run() {
   smpi_init_options();
   sg::Engine engine(kInstance);
   for (const char* setting : kSettings) sg::Engine::set_config(setting);
-  sg::Engine::set_config(versions::kTimePrecision, kInstant);
-  sg::Engine::set_config(versions::kWorkPrecision, 1e-11);
+  make_simgrid_neutral(kInstant);
   sg::Engine::set_config("smpi/simulate-computation", job_.compute_scale > 0);
   sg::Engine::set_config("smpi/send-is-detached-thresh",
                          static_cast<int>(std::min<Bytes>(job_.machine.mpi.eager_limit + 1, INT_MAX)));
@@ -121,10 +114,7 @@ void Session::run() {
   never_ = sg::Semaphore::create(0);
 
   for (int rank = 0; rank < job_.placement.ranks(); ++rank) {
-    const sg::ActorPtr actor =
-        sg::Actor::init(fmt::format("rank {}", rank), network_->host(rank))->start([this] { be_rank(); });
-    actor->set_property("instance_id", kInstance);
-    actor->set_property("rank", std::to_string(rank));
+    start_rank(rank, network_->host(rank), [this] { be_rank(); });
   }
   // SimGrid's handlers would explain the program's crash as its own.
   for (const int signal : {SIGSEGV, SIGBUS}) std::signal(signal, SIG_DFL);
@@ -141,8 +131,7 @@ void Session::be_rank() noexcept {
   MPI_COMM_WORLD = sg::Actor::self()->extension<simgrid::smpi::ActorExt>()->comm_world();
   auto* main = reinterpret_cast<int (*)(int, char**, char**)>(dlsym(load_copy(job_.program, rank()), "main"));
   std::vector<std::string> words = job_.program.words;
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  std::vector<char*> arguments = argument_list(words);
   exit(main(static_cast<int>(words.size()), arguments.data(), environ));
 }
 
