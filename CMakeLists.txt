@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(stormglass VERSION 0.1.0 LANGUAGES CXX)
+project(stormglass VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Predicts how an MPI application runs on a described machine, and says why")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -7,8 +8,16 @@ endif()
 option(STORMGLASS_WERROR "Treat compiler warnings as errors" OFF)
 option(STORMGLASS_UNITY "Compile each folder as one file: a quicker first build, and slower rebuilds" ON)
 option(STORMGLASS_SANITIZE "Check memory and undefined behaviour at run time; needs Clang" OFF)
+set(STORMGLASS_CCACHE "" CACHE PATH "A folder in which ccache keeps objects, for this and other copies of the source")
+if(STORMGLASS_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_DIR=${STORMGLASS_CCACHE} CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ccache)
+endif()
 option(STORMGLASS_TESTS "Define the tests, which `--target tests` builds" ON)
 option(STORMGLASS_SANITIZE "Check memory and undefined behaviour at run time; needs Clang" OFF)
+set(STORMGLASS_CCACHE "" CACHE PATH "A folder in which ccache keeps objects, for this and other copies of the source")
+if(STORMGLASS_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_DIR=${STORMGLASS_CCACHE} CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ccache)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,6 +25,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# Modules are opened by name, and found through these paths, as are libraries from outside the system's folders.
+set(CMAKE_BUILD_RPATH "$ORIGIN" ${PROJECT_BINARY_DIR})
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${STORMGLASS_WERROR}>:-Werror>)
@@ -28,17 +42,9 @@ if(STORMGLASS_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
-find_package(Boost 1.71 CONFIG REQUIRED)
+include(tools/cmake/dependencies.cmake)
 find_package(CLI11 CONFIG REQUIRED)
-find_package(fmt 9 CONFIG REQUIRED)
-find_package(nlohmann_json 3.10 CONFIG REQUIRED)
-find_package(pugixml CONFIG REQUIRED)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
-pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET otf2>=3.0)
-pkg_check_modules(nlopt REQUIRED IMPORTED_TARGET nlopt)
-pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid)
+pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid>=3.32)
 
 include(tools/cmake/layers.cmake)
 
@@ -58,7 +64,6 @@ file(GLOB smpi_sources CONFIGURE_DEPENDS sim/smpi/*.cpp)
 add_library(stormglass_smpi MODULE ${smpi_sources})
 stormglass_compile_by_folder(stormglass_smpi)
 target_link_libraries(stormglass_smpi PRIVATE stormglass_sim PkgConfig::simgrid)
-set(CMAKE_BUILD_RPATH "$ORIGIN" ${PROJECT_BINARY_DIR})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.cpp)
 add_executable(stormglass ${cli_sources})
@@ -67,10 +72,14 @@ set_source_files_properties(tools/cli/command_line.cpp PROPERTIES SKIP_UNITY_BUI
 target_include_directories(stormglass PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stormglass PRIVATE stormglass_sim CLI11::CLI11)
 add_dependencies(stormglass stormglass_smpi)
+set(modules stormglass_smpi)
 
 include(tools/cmake/record.cmake)
 include(tools/cmake/live.cmake)
-include(tools/cmake/python.cmake)
+# `--report` looks for the Python package beside the program, so a built checkout needs only matplotlib.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)
+
+include(tools/cmake/install.cmake)
 
 if(STORMGLASS_TESTS)
   enable_testing()

@@ -38,7 +38,7 @@ void* load_entry(const char* name, int scope, const char* entry, const Caller& c
   void* module = dlopen(name, RTLD_LAZY | scope);
   if (module == nullptr) {
     throw InputError(caller.place, fmt::format("cannot load the engine: {}", dlerror()),
-                     fmt::format("keep {} beside the program and install SimGrid, or {}", name, caller.alternative));
+                     fmt::format("install SimGrid and keep {} with the program, or {}", name, caller.alternative));
   }
   return dlsym(module, entry);
 }

@@ -48,4 +48,10 @@ std::vector<char*> argument_list(std::vector<std::string>& words) {
 
 std::filesystem::path program_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
+std::filesystem::path companion_path(const std::string& name) {
+  const std::filesystem::path folder = program_folder();
+  const std::filesystem::path installed = folder.parent_path() / "lib/stormglass" / name;
+  return std::filesystem::exists(folder / name) ? folder / name : installed;
+}
+
 }  // namespace stormglass

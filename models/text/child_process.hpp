@@ -23,7 +23,10 @@ std::string cause_of_silence(int wait_status);
 /// The null-terminated list that `exec` takes. It points into `words`.
 std::vector<char*> argument_list(std::vector<std::string>& words);
 
-/// Where the running program is, past any symbolic link. Its modules are there too.
+/// Where the running program is, past any symbolic link.
 std::filesystem::path program_folder();
+
+/// Where a file that comes with the program is: beside it in a build, and in lib/stormglass once installed.
+std::filesystem::path companion_path(const std::string& name);
 
 }  // namespace stormglass

@@ -187,18 +187,19 @@ def test_no_simulation_outlives_python(stop, folder):
 
 
 def test_an_installed_package_is_light_and_finds_the_program(folder):
-    shutil.copytree(ROOT / "tools/python/stormglass", "stormglass")
+    shutil.copytree(ROOT / "tools/python/stormglass", "lib/python/site-packages/stormglass")
     script = "import stormglass, sys; assert not {'pandas', 'matplotlib', 'dask'} & {*sys.modules}; "
 
     def found(**variables):
+        variables = {"PATH": "", "PYTHONPATH": "lib/python/site-packages", **variables}
         command = [sys.executable, "-c", script + "print(stormglass.program())"]
-        done = subprocess.run(command, env={"PATH": "", **variables}, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
         return (done.stdout or done.stderr).strip()
 
     assert "cmake --build build" in found()
     assert "nothing is not a program" in found(STORMGLASS="nothing")
     assert found(PATH=str(PROGRAM.parent)) == str(PROGRAM)
-    bundled = folder / "stormglass/bin/stormglass"
+    bundled = folder / "bin/stormglass"
     bundled.parent.mkdir()
     bundled.symlink_to(PROGRAM)
     assert found(PATH=str(PROGRAM.parent)) == str(bundled)

@@ -27,6 +27,10 @@ struct Declared {
   CLI::App* parser;
 };
 
+void declare_version(CLI::App& parser) {
+  parser.set_version_flag("--version", fmt::format("stormglass {}", version()), "Print the version and exit");
+}
+
 Declared declare(CLI::App& app, std::unique_ptr<Command> command) {
   const Command::Help help = command->help();
   CLI::App* parser = app.add_subcommand(help.name, help.summary);
@@ -35,6 +39,7 @@ Declared declare(CLI::App& app, std::unique_ptr<Command> command) {
     footer += fmt::format("\n  stormglass {}{}{}", help.name, example.empty() ? "" : " ", example);
   }
   parser->footer(footer);
+  declare_version(*parser);
   std::vector<Flag> flags = command->flags();
   for (const Flag& flag : flags) {
     if (flag.value_name.empty()) {
@@ -116,7 +121,7 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   CLI::App app("Predicts how an MPI application runs on a described machine, and says why.", "stormglass");
   app.allow_extras()->require_subcommand(0, 1);
   app.get_formatter()->column_width(kHelpColumn);
-  app.set_version_flag("--version", fmt::format("stormglass {}", version()), "Print the version and exit");
+  declare_version(app);
   std::vector<Declared> commands;
   std::vector<std::string> names;
   for (const auto make : kCommands) {

@@ -108,10 +108,10 @@ int HeldSignals::run(std::vector<std::string> command) const {
 }
 
 fs::path find_preload_library() {
-  const fs::path folder = program_folder();
+  const fs::path folder = companion_path(record::kPreloadLibrary).parent_path();
   for (const char* library : {record::kPreloadLibrary, record::kRecorderLibrary}) {
     if (fs::exists(folder / library)) continue;
-    throw InputError("record", fmt::format("{} is not beside the program, as in a build without MPI", library),
+    throw InputError("record", fmt::format("{} did not come with the program, as in a build without MPI", library),
                      "install an MPI (on Debian, libopenmpi-dev and openmpi-bin), then run cmake and build again");
   }
   if (folder.string().find_first_of(":;") != std::string::npos) {

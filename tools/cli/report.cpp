@@ -51,8 +51,11 @@ class MemoryFile {
 std::string interpreter() {
   const char* chosen = std::getenv("STORMGLASS_PYTHON");
   if (chosen != nullptr && *chosen != '\0') return chosen;
-  const fs::path beside = program_folder() / "venv/bin/python";
-  return access(beside.c_str(), X_OK) == 0 ? beside.string() : "python3";
+  // That of the tests, or that of the environment into which the program was installed.
+  for (const char* name : {"venv/bin/python", "python3"}) {
+    if (const fs::path beside = program_folder() / name; access(beside.c_str(), X_OK) == 0) return beside;
+  }
+  return "python3";
 }
 
 struct Answer {
@@ -69,10 +72,10 @@ std::string failure_text(int status, const std::string& errors) {
   return std::string(lines.substr(lines.rfind('\n') + 1));
 }
 
-/// Runs Python code with the package that the build put beside the program, or else an installed one.
+/// Runs Python code with the package that came with the program, or else the interpreter's own.
 Answer run_python(std::string_view code, const std::vector<std::string>& arguments = {}, std::string_view input = {}) {
   std::vector<std::string> command = {interpreter(), "-c", fmt::format("{}{}", kSetPath, code),
-                                      program_folder() / "python"};
+                                      companion_path("python/stormglass").parent_path()};
   command.insert(command.end(), arguments.begin(), arguments.end());
   const std::vector<char*> words = argument_list(command);
 

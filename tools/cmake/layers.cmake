@@ -23,7 +23,7 @@ function(stormglass_layer name)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${top} ${view}/${top} SYMBOLIC)
   add_library(stormglass_${name} STATIC ${sources})
   stormglass_compile_by_folder(stormglass_${name})
-  target_include_directories(stormglass_${name} PUBLIC ${view})
+  target_include_directories(stormglass_${name} PUBLIC $<BUILD_INTERFACE:${view}>)
   target_link_libraries(stormglass_${name} PUBLIC ${arg_USES})
 endfunction()
 

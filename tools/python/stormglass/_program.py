@@ -29,15 +29,16 @@ class Reply(NamedTuple):
 
 
 def program() -> Path:
-    """The program in use: $STORMGLASS, else one installed with the package, else the checkout's, else on the PATH."""
+    """The program in use: $STORMGLASS, else the one built or installed with the package, else on the PATH."""
     if chosen := os.environ.get("STORMGLASS"):
         if found := shutil.which(chosen):
             return Path(found).absolute()
         raise ProgramError(f"STORMGLASS: {chosen} is not a program; set it to the path of build/stormglass")
-    places = [PACKAGE / "bin", Path(sysconfig.get_path("scripts"))]
-    if PACKAGE.parent.parts[-2:] == ("tools", "python"):
-        places.append(PACKAGE.parents[2] / "build")
-    if found := shutil.which("stormglass", path=os.pathsep.join([*map(str, places), *os.get_exec_path()])):
+    # Both pip and CMake put the package four folders below the prefix whose bin holds the program.
+    in_checkout = PACKAGE.parent.parts[-2:] == ("tools", "python")
+    own = PACKAGE / ("../../../build" if in_checkout else "../../../../bin")
+    places = [os.path.normpath(own), sysconfig.get_path("scripts")]
+    if found := shutil.which("stormglass", path=os.pathsep.join([*places, *os.get_exec_path()])):
         return Path(found).absolute()
     raise ProgramError(
         "the stormglass program is missing; in a checkout, run `cmake -S . -B build && cmake --build build`, "

@@ -1,0 +1,10 @@
+# What the libraries link. The installed CMake package reads this file too.
+find_package(Boost 1.71 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
+pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET otf2>=3.0)
+pkg_check_modules(nlopt REQUIRED IMPORTED_TARGET nlopt)
