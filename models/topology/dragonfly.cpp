@@ -315,9 +315,7 @@ TopologyKind dragonfly_kind() {
        {"nodes_per_router", Type::Count, false, "Nodes on each router (default 1)"},
        {"global_links", Type::Count, false, "Links between each two groups (default 1)"},
        {"routing", Type::Choice, false, "One minimal path, or many paths (default minimal)", {"minimal", "adaptive"}}},
-      [](const TopologyValues& values) -> std::shared_ptr<const Topology> {
-        return std::make_shared<Dragonfly>(values);
-      }};
+      make_topology<Dragonfly>};
 }
 
 }  // namespace stormglass

@@ -189,9 +189,7 @@ TopologyKind fat_tree_kind() {
             false,
             "One uplink by destination, or all of them (default static)",
             {"static", "spread"}}},
-          [](const TopologyValues& values) -> std::shared_ptr<const Topology> {
-            return std::make_shared<FatTree>(values);
-          }};
+          make_topology<FatTree>};
 }
 
 }  // namespace stormglass

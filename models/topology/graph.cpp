@@ -169,9 +169,7 @@ TopologyKind graph_kind() {
           {{"edges", Type::Edges, true, "Pairs of routers, counted from 0, each optionally with a bandwidth"},
            {"hosts", Type::Indices, false, "The routers that hold nodes, in the nodes' order (default: all)"},
            {"nodes_per_router", Type::Count, false, "Nodes on each of those (default 1)"}},
-          [](const TopologyValues& values) -> std::shared_ptr<const Topology> {
-            return std::make_shared<EdgeGraph>(values);
-          }};
+          make_topology<EdgeGraph>};
 }
 
 }  // namespace stormglass

@@ -55,9 +55,7 @@ class Star final : public Topology {
 
 TopologyKind star_kind() {
   return {
-      "star",
-      {{"ports", TopologyParameter::Type::Count, true, "Nodes that share the backbone"}},
-      [](const TopologyValues& values) -> std::shared_ptr<const Topology> { return std::make_shared<Star>(values); }};
+      "star", {{"ports", TopologyParameter::Type::Count, true, "Nodes that share the backbone"}}, make_topology<Star>};
 }
 
 }  // namespace stormglass

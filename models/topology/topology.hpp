@@ -137,6 +137,11 @@ struct TopologyKind {
   std::shared_ptr<const Topology> (*build)(const TopologyValues&);
 };
 
+template <class Kind>
+std::shared_ptr<const Topology> make_topology(const TopologyValues& values) {
+  return std::make_shared<Kind>(values);
+}
+
 const std::vector<TopologyKind>& topology_kinds();
 
 }  // namespace stormglass

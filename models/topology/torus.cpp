@@ -182,12 +182,11 @@ class Torus final : public Topology {
 
 TopologyKind torus_kind() {
   using Type = TopologyParameter::Type;
-  return {
-      "torus",
-      {{"dims", Type::Counts, true, "Routers along each dimension, x first"},
-       {"wrap", Type::Flags, false, "Whether each dimension closes into a ring (default: all do)"},
-       {"nodes_per_router", Type::Count, false, "Nodes on each router (default 1)"}},
-      [](const TopologyValues& values) -> std::shared_ptr<const Topology> { return std::make_shared<Torus>(values); }};
+  return {"torus",
+          {{"dims", Type::Counts, true, "Routers along each dimension, x first"},
+           {"wrap", Type::Flags, false, "Whether each dimension closes into a ring (default: all do)"},
+           {"nodes_per_router", Type::Count, false, "Nodes on each router (default 1)"}},
+          make_topology<Torus>};
 }
 
 }  // namespace stormglass
