@@ -1,11 +1,12 @@
-# What tools/demo, tools/test and .ci/run share. Sourcing it moves to the repository's root.
+# What the scripts here and .ci/run share. Sourcing it moves to the repository's root.
 
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
-build_packages=(g++ cmake ninja-build pkg-config libsimgrid-dev libboost-dev nlohmann-json3-dev libcli11-dev
+build_packages=(g++ cmake ninja-build ccache pkg-config libsimgrid-dev libboost-dev nlohmann-json3-dev libcli11-dev
   libfmt-dev libpugixml-dev libmuparser-dev libnlopt-dev libotf2-trace-dev libopenmpi-dev openmpi-bin)
-test_packages=(catch2 python3-venv chromium time)
+test_packages=(catch2 python3-venv chromium time locales git dpkg-dev file)
+sanitizer_packages=(catch2 clang-22 libclang-rt-22-dev llvm-22)
 
 # install_packages PACKAGE...
 install_packages() {
@@ -32,9 +33,18 @@ install_python() {
   build/venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
 }
 
-# build TARGET [CMAKE_OPTION...]
+# build FOLDER TARGET [CMAKE_OPTION...]
 build() {
   # CMake reads this variable only for a new build folder, so an existing one keeps its generator.
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B build --log-level=WARNING "${@:2}"
-  cmake --build build --target "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$1" --log-level=WARNING "${@:3}"
+  cmake --build "$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# The tests of installation build copies of the source, which take seconds from this cache.
+cached=-DSTORMGLASS_CCACHE=$PWD/build/ccache
+
+# build_sanitized FOLDER TARGET COMPILER_FLAGS [CMAKE_OPTION...]
+build_sanitized() {
+  install_packages "${build_packages[@]}" "${sanitizer_packages[@]}"
+  CXX=${CXX:-clang++-22} build "$1" "$2" -DSTORMGLASS_SANITIZE=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$3" "${@:4}"
 }

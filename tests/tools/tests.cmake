@@ -2,6 +2,13 @@ add_test(NAME validate COMMAND stormglass validate)
 
 set(STORMGLASS_PYTHON python3 CACHE STRING "A Python that has what tests/requirements.txt lists")
 
+# So that the tests which build copies of the source find this build's objects in the cache.
+set(same_build "")
+foreach(name CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS STORMGLASS_CCACHE STORMGLASS_UNITY STORMGLASS_WERROR)
+  string(APPEND same_build "set(${name} \"${${name}}\" CACHE STRING \"\")\n")
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/same-build.cmake "${same_build}")
+
 file(GLOB suites CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/test_*.py)
 foreach(suite IN LISTS suites)
   get_filename_component(name ${suite} NAME_WE)
