@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Compares the flow engine with SMPI on every shipped workload and the five machines, and with itself under --exact."""
 
-import argparse
 import itertools
 import json
 import os
@@ -10,6 +9,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from tools.program import as_json, script_parser
 
 MACHINES = ["redstorm", "tlcc", "altix", "xd1", "cielo"]
 REFERENCES = {"smpi": ["--engine", "smpi"], "exact": ["--engine", "flow", "--exact"]}
@@ -40,19 +42,19 @@ def shortening(defaults: dict[str, object]) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default=str(Path(__file__).resolve().parents[2] / "build" / "stormglass"))
+    parser = script_parser(__doc__)
     parser.add_argument("--against", choices=REFERENCES, default="smpi")
     parser.add_argument("--ranks", type=int, nargs="+", default=[6, 16, 64, 144, 256, 512])
+    parser.add_argument("--workloads", nargs="+", help="only these (default: all that ship)")
     parser.add_argument("--patience", type=float, default=60, help="seconds after which a reference run is left out")
     arguments = parser.parse_args()
-    listing = subprocess.run([arguments.program, "workloads", "--format", "json"], capture_output=True, check=True)
-    workloads = {entry["name"]: shortening(entry["params"]) for entry in json.loads(listing.stdout)}
+    shortened = {entry["name"]: shortening(entry["params"]) for entry in as_json(arguments.program, "workloads")}
+    workloads = arguments.workloads or list(shortened)
 
     def compare(case: tuple[int, str, str]) -> float | None:
         ranks, machine, workload = case
-        command = [arguments.program, "run", "--machine", machine, "--workload", workload, "--ranks", str(ranks)]
-        command += workloads[workload]
+        command = [str(arguments.program), "run", "--machine", machine, "--workload", workload, "--ranks", str(ranks)]
+        command += shortened.get(workload, [])
         reference = simulate(command + REFERENCES[arguments.against], arguments.patience)
         flow = reference and simulate([*command, "--engine", "flow"], 10 * arguments.patience)
         if not reference or flow is None:

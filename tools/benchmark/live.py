@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
 """Compares live runs with the replay of the same calls, and prints the differences in communication time."""
 
-import argparse
 import itertools
 import json
 import statistics
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from tools.program import ROOT, as_json, script_parser
+
 SOURCE = ROOT / "tests/data/live/patterns.c"
 COLLECTIVES = (
     *("barrier", "bcast", "reduce", "allreduce", "gather", "gatherv", "scatter", "scatterv"),
@@ -40,16 +42,14 @@ def difference(program: Path, patterns: Path, flags: list[str], pattern: str, si
     """Live over replay, less one. It writes beside `patterns`."""
     skeleton, live = patterns.with_name("skeleton.json"), patterns.with_name("live.json")
     skeleton.write_text(json.dumps({"steps": [{"repeat": steps, "steps": steps_of(pattern, size)}]}))
-    replay = [str(program), "run", *flags, "--workload", str(skeleton), "--engine", "flow", "--format", "json"]
     run = [str(program), "mpirun", *flags, "--compute-scale", "0", "--output", str(live), "--", str(patterns)]
     subprocess.run([*run, pattern, str(size), str(steps)], check=True, capture_output=True)
-    replayed = json.loads(subprocess.run(replay, check=True, capture_output=True).stdout)
+    replayed = as_json(program, "run", *flags, "--workload", skeleton, "--engine", "flow")
     return communication(json.loads(live.read_text())) / communication(replayed) - 1
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=ROOT / "build/stormglass")
+    parser = script_parser(__doc__)
     parser.add_argument("--machines", nargs="+", default=["cielo", "redstorm", "tlcc"])
     parser.add_argument("--patterns", nargs="+", default=["stencil", "stream", *COLLECTIVES])
     parser.add_argument("--ranks", nargs="+", default=["24", "32"])

@@ -1,19 +1,23 @@
 #!/usr/bin/env python3
 """Measures stormglass beside plain SimGrid, and prints each speed target as a ratio taken in this one run."""
 
-import argparse
 import json
 import statistics
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from tools.program import script_parser
 
 HERE = Path(__file__).resolve().parent
 TORUS = str(HERE / "torus.json")
 RANKS_PER_NODE = 16
+QUICK_DIVISOR = 64
 # What a user who wants speed from plain SimGrid would set.
 STOCK_OPTIONS = [
     "network/model:CM02",
@@ -68,11 +72,15 @@ def timed(command: list[str], folder: Path) -> tuple[float, float, str]:
 
 
 class Bench:
-    def __init__(self, program: Path, folder: Path, repeats: int) -> None:
+    def __init__(self, program: Path, folder: Path, repeats: int, divisor: int) -> None:
         self.program = program
         self.folder = folder
         self.repeats = repeats
+        self.divisor = divisor
         self.stock = cache(self.run_stock)
+
+    def sized(self, case: Case) -> Case:
+        return replace(case, ranks=case.ranks // self.divisor)
 
     def run_stock(self, case: Case) -> float:
         subprocess.run(["smpicc", "-O2", HERE / "patterns.c", "-o", "patterns"], cwd=self.folder, check=True)
@@ -114,33 +122,35 @@ def speedup_row(name: str, stock_s: float, cost: Cost, target: float) -> Row:
 
 
 def smpi(bench: Bench) -> Iterator[Row]:
-    cost = bench.ours(ALLREDUCE, engine="smpi")
-    yield speedup_row(f"smpi: {title(ALLREDUCE)}", bench.stock(ALLREDUCE), cost, 1)
-    yield memory_row("smpi: the same, memory", ALLREDUCE, cost, 150)
+    case = bench.sized(ALLREDUCE)
+    cost = bench.ours(case, engine="smpi")
+    yield speedup_row(f"smpi: {title(case)}", bench.stock(case), cost, 1)
+    yield memory_row("smpi: the same, memory", case, cost, 150)
 
 
 def flow(bench: Bench) -> Iterator[Row]:
-    for case, target in ((HALO, 100), (ALLREDUCE, 60), (ALLTOALL, 60)):
+    for full, target in ((HALO, 100), (ALLREDUCE, 60), (ALLTOALL, 60)):
+        case = bench.sized(full)
         yield speedup_row(f"flow: {title(case)}", bench.stock(case), bench.ours(case), target)
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    part, whole = (Case("halo3d", ranks, 3_000_000, 1) for ranks in (8192, 143_104))
+    part, whole = (bench.sized(replace(HALO, ranks=ranks)) for ranks in (8192, 143_104))
     costs = [bench.ours(case, machine="cielo") for case in (part, whole)]
     part_us, whole_us = (1e6 * cost.cpu_s / cost.messages for cost in costs)
     measured = f"{whole_us:.3g} us a message; {part_us:.3g} us at {part.ranks:,} ranks"
     yield Row(f"flow: {title(whole)}, on `cielo`", measured, whole_us / part_us, "x", at_most=2.5)
     yield memory_row("flow: the same, memory", whole, costs[1], 4)
 
-    million = Case("allreduce", 1 << 20, 8, 1)
+    million = bench.sized(Case("allreduce", 1 << 20, 8, 1))
     cost = bench.ours(million, "--set", "network.topology.dims=32,32,64")
     yield memory_row(f"flow: {title(million)}", million, cost, 4)
 
 
 def iterations(bench: Bench) -> Iterator[Row]:
-    for case in (ALLREDUCE, Case("halo3d", 2048, 3_000_000, 10)):
+    for case in map(bench.sized, (ALLREDUCE, replace(HALO, iterations=10))):
         short = bench.ours(case)
-        long = bench.ours(Case(case.workload, case.ranks, case.bytes, 10 * case.iterations))
+        long = bench.ours(replace(case, iterations=10 * case.iterations))
         name = f"flow: {title(case)}, then 10 times as long"
         yield Row(name, f"{short.cpu_s:.3g} s, then {long.cpu_s:.3g} s", long.cpu_s / short.cpu_s, "x", at_most=11)
         measured = f"{short.peak_kb / 1e3:.3g} MB, then {long.peak_kb / 1e3:.3g} MB"
@@ -156,14 +166,15 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = script_parser(__doc__)
     parser.add_argument("--only", choices=GROUPS, action="append", help="run this group of cases (default: all)")
-    parser.add_argument("--program", type=Path, default=HERE.parents[1] / "build" / "stormglass")
+    parser.add_argument("--quick", action="store_true", help="try the script on few ranks, where no target applies")
     parser.add_argument("--repeats", type=int, default=5, help="of each short stormglass run")
     arguments = parser.parse_args()
     print("| Case | CPU time or memory | Result | Target | |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.program.resolve(), Path(folder), arguments.repeats)
+        repeats, divisor = (1, QUICK_DIVISOR) if arguments.quick else (arguments.repeats, 1)
+        bench = Bench(arguments.program, Path(folder), repeats, divisor)
         for group in arguments.only or GROUPS:
             for row in GROUPS[group](bench):
                 print(row.markdown(), flush=True)

@@ -4,16 +4,17 @@
 With --hold-out it changes no file: it calibrates without each machine's largest jobs, and predicts those.
 """
 
-import argparse
 import json
 import statistics
-import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from tools.program import ROOT, as_json, script_parser
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 RECIPES = json.loads((HERE / "bases/recipes.json").read_text())
 COLLECTIVES = ("allreduce", "alltoall", "allgather")
 FIGURE_SIZES = (8, 1024, 65536, 1048576)
@@ -23,13 +24,10 @@ SLOW_MESSAGES = 100_000
 Tree = dict[str, Any]
 
 
-def call(program: Path, *words: object, folder: Path | None = None) -> Any:  # noqa: ANN401
-    command = [str(program), *map(str, words), "--format", "json"]
-    return json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
-
-
 def calibrate(program: Path, name: str, inputs: list[str], folder: Path, output: Path) -> list[Tree]:
-    report = call(program, "calibrate", "--base", HERE / f"bases/{name}.json", "-o", output, *inputs, folder=folder)
+    report = as_json(program, "calibrate", "--base", HERE / f"bases/{name}.json", "-o", output, *inputs, folder=folder)
+    for warning in report["warnings"]:
+        print(f"{name}: warning: {warning}", file=sys.stderr)
     return list(report["measurements"])
 
 
@@ -98,7 +96,7 @@ def hold_out(program: Path, name: str, recipe: Tree, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         machine = Path(scratch) / "smaller.json"
         calibrate(program, name, recipe["inputs"], folder, machine)
-        tables = call(program, "calibrate", "--base", machine, "--check", *recipe["largest"], folder=folder)
+        tables = as_json(program, "calibrate", "--base", machine, "--check", *recipe["largest"], folder=folder)
     for test in (*COLLECTIVES, "all"):
         errors = [
             row["error"]
@@ -112,16 +110,17 @@ def hold_out(program: Path, name: str, recipe: Tree, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds a folder of benchmark output for each machine")
+    parser = script_parser(__doc__)
+    parser.add_argument(
+        "folder", type=Path, help="holds a folder for each machine, with the files of bases/recipes.json"
+    )
     parser.add_argument("--machine", choices=RECIPES)
-    parser.add_argument("--hold-out", action="store_true")
-    parser.add_argument("--program", type=Path, default=ROOT / "build/stormglass")
+    parser.add_argument("--hold-out", action="store_true", help="predict the largest jobs from the others")
     arguments = parser.parse_args()
     for name, recipe in RECIPES.items():
         if arguments.machine in (None, name):
             step = hold_out if arguments.hold_out else ship
-            step(arguments.program.resolve(), name, recipe, arguments.folder / name)
+            step(arguments.program, name, recipe, arguments.folder / name)
 
 
 if __name__ == "__main__":

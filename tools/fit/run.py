@@ -5,12 +5,10 @@ A fit moves its parameters until its figures, simulated by `stormglass validate`
 least squares on the logarithms. The JSON files in this folder list the fits.
 """
 
-import argparse
 import copy
 import json
 import math
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -20,20 +18,15 @@ from typing import Any
 
 from scipy.optimize import least_squares
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from tools.program import ROOT, as_json, script_parser
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 # Simulated time moves in small jumps, so slopes are taken over 2%.
 STEP = 0.02
 # A shipped value is stale if refitting would bring its figures this much nearer, as a root mean square.
 STALE = 0.02
 Tree = dict[str, Any]
-
-
-def stormglass(program: Path, *arguments: str) -> Any:  # noqa: ANN401
-    done = subprocess.run([program, *arguments, "--format", "json"], capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 1):  # 1 is a figure outside its tolerance
-        sys.exit(done.stderr)
-    return json.loads(done.stdout)
 
 
 @dataclass(frozen=True)
@@ -50,10 +43,10 @@ class Parameter:
     def read(entry: Tree, program: Path) -> "Parameter":
         if "workload" in entry:
             section, owners, key = "params", [entry["workload"]], entry["param"]
-            value = next(w for w in stormglass(program, "workloads") if w["name"] == owners[0])["params"][key]
+            value = next(w for w in as_json(program, "workloads") if w["name"] == owners[0])["params"][key]
         else:
             section, owners, key = "set", entry["machines"], entry["set"]
-            value = stormglass(program, "show", owners[0])
+            value = as_json(program, "show", owners[0])
             for part in key.split("."):
                 value = value[int(part) if part.isdigit() else part]
         number = re.fullmatch(r"([\d.]+(?:e[-+]?\d+)?)\s*([^\d*+^(]*)", str(value))
@@ -89,7 +82,7 @@ def refit(fit: Tree, figures: dict[tuple[str, str], Tree], program: Path, scratc
             for figure in trial:
                 parameter.apply(figure, math.exp(logarithm - 1))
         scratch.write_text(json.dumps({"format": 1, "figures": trial}))
-        rows = stormglass(program, "validate", "--all", "--figures", str(scratch))
+        rows = as_json(program, "validate", "--all", "--figures", scratch)
         return [math.log(row["simulated"] / row["published"]) for row in rows]
 
     # The logarithms are offset by 1, since SciPy takes its steps relative to the value.
@@ -109,9 +102,8 @@ def refit(fit: Tree, figures: dict[tuple[str, str], Tree], program: Path, scratc
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = script_parser(__doc__)
     parser.add_argument("names", nargs="*", help="run only the fits whose name holds one of these (default: all)")
-    parser.add_argument("--program", type=Path, default=ROOT / "build" / "stormglass")
     arguments = parser.parse_args()
     fits = [fit for path in sorted(HERE.glob("*.json")) for fit in json.loads(path.read_text())["fits"]]
     wanted = [fit for fit in fits if not arguments.names or any(name in fit["name"] for name in arguments.names)]
