@@ -1,36 +1,38 @@
 """The studies of docs/studies.md, at their small size."""
 
-import os
-import subprocess
-import sys
-
 import pandas as pd
-from cli import PROGRAM, ROOT
+import pytest
+from guide import follow
 
 
-def study(name, folder):
-    command = [sys.executable, ROOT / f"tools/examples/{name}.py", folder / "new", "--small"]
-    done = subprocess.run(command, env={**os.environ, "STORMGLASS": str(PROGRAM)}, capture_output=True, check=False)
-    assert done.returncode == 0, done.stderr
-    assert (folder / "new" / f"{name.replace('_', '-')}.png").read_bytes().startswith(b"\x89PNG")
-    table = pd.concat(map(pd.read_csv, (folder / "new").glob("*.csv")))
-    assert table["error"].isna().all()
-    return table
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """The table of a study, by its name."""
+    folder = tmp_path_factory.mktemp("studies")
+    follow("docs/studies.md", folder)
+
+    def table_of(name):
+        assert (folder / "out" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        table = pd.concat(map(pd.read_csv, (folder / "out").glob(f"{name}*.csv")))
+        assert table["error"].isna().all()
+        return table
+
+    return table_of
 
 
-def test_weak_scaling_covers_five_machines_and_never_gains(folder):
-    table = study("weak_scaling", folder)
+def test_weak_scaling_covers_five_machines_and_never_gains(study):
+    table = study("weak-scaling")
     assert list(table.groupby(["workload", "machine"]).size()) == [5] * 10
     assert table["efficiency"].between(0.1, 1.01).all()
 
 
-def test_strong_scaling_shortens_the_run(folder):
-    times = study("strong_scaling", folder).pivot(index="ranks", columns="machine", values="run_s")
+def test_strong_scaling_shortens_the_run(study):
+    times = study("strong-scaling").pivot(index="ranks", columns="machine", values="run_s")
     assert times["redstorm"].is_monotonic_decreasing
     assert times["tlcc"].is_monotonic_decreasing
 
 
-def test_links_do_nothing_on_one_node_and_no_upgrade_more_than_halves(folder):
-    times = study("links_or_memory", folder).pivot(index="ranks", columns="machine", values="iteration_s")
+def test_links_do_nothing_on_one_node_and_no_upgrade_more_than_halves(study):
+    times = study("links-or-memory").pivot(index="ranks", columns="machine", values="iteration_s")
     assert times["links twice as fast"][16] == times["cielo"][16]
     assert (times["memory twice as fast"] / times["cielo"]).between(0.5, 1, inclusive="neither").all()

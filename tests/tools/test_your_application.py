@@ -2,18 +2,15 @@
 
 import json
 import re
-import shutil
 
 import pytest
-from cli import PROGRAM, ROOT, TOY, as_json, assert_refused, call, output, write_json
-from guide import follow
+from cli import TOY, as_json, assert_refused, call, output, write_json
+from guide import HAS_MPI, follow
 
 
-@pytest.mark.skipif(not PROGRAM.with_name("libstormglass_record.so").exists(), reason="this build has no MPI")
+@pytest.mark.skipif(not HAS_MPI, reason="this build has no MPI")
 def test_the_guide(tmp_path):
-    for name in ("stencil.c", "cluster.xml"):
-        shutil.copy(ROOT / "tools/examples" / name, tmp_path)
-    recorded, scaled, live, _, simgrid, profile, large = follow("docs/your-application.md", tmp_path)
+    recorded, scaled, live, _, simgrid, profile, _, large = follow("docs/your-application.md", tmp_path)
 
     answers = {re.search(r"4 x 2 ranks, 100 steps: .*", text)[0] for text in (recorded, live, simgrid)}
     assert len(answers) == 1
