@@ -7,7 +7,7 @@ import resource
 import pytest
 from cli import ROOT, TOY, as_json, assert_refused, call, output, skeleton, write_json
 
-SAMPLE = ROOT / "tests/data/version-1.trace"
+SAMPLE = ROOT / "tests/data/version-1/app.trace"
 SHARED = ROOT / "../shared/traces"
 SAME = ("ranks", "time_s", "messages", "bytes", "breakdown_s", "phases_s", "warnings")
 
@@ -59,6 +59,14 @@ def test_the_stored_version_1_file_replays(run):
                 "send 0 0 0;compute 1e-6;send 0 1 0;compute 5e-6;send 0 2 0",
             ),
             3 + 10,
+        ),
+        # Of the two requests with number 1 only the first is complete, and the list does not wait for the second.
+        (
+            (
+                "irecv 1 0 0 1;irecv 1 1 0 1;irecv 1 2 0 2;irecv 1 3 0 3;waitone 1;wait 2 3;compute 1e-5",
+                "send 0 0 0;send 0 2 0;send 0 3 0;compute 5e-6;send 0 1 0",
+            ),
+            2 + 10,
         ),
         (("comm c 0 1;send 1 0 0 comm=c;compute 5e-6;send 1 0 0", "recv 0 0 0;compute 1e-5;recv 0 0 0 comm=c"), 17),
     ],
@@ -141,12 +149,6 @@ def test_a_file_cut_anywhere_is_refused(folder):
     for size in random.Random(1).sample(range(20, len(text) - 1), 30):
         (folder / "cut").write_text(text[:size])
         assert_refused(("profile", folder / "cut"), f"{folder / 'cut'}:")
-
-
-def test_the_spelling_of_a_file_does_not_matter(folder):
-    lines = (f"\t{line}  \r\n\r\n# remark\r\n" for line in SAMPLE.read_text().replace("recv ", "recv\t").splitlines())
-    (folder / "odd").write_bytes(("\ufeff# first\r\n" + "".join(lines) + "# last").encode())
-    assert essence(replay(["run"], folder / "odd")) == essence(replay(["run"], SAMPLE))
 
 
 def test_many_ranks_share_communicators_and_blocks(folder):

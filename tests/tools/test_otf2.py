@@ -35,6 +35,12 @@ def test_both_engines_replay_its_messages(copy):
 
 
 @real
+@pytest.mark.parametrize("name", FILES)
+def test_a_conversion_overwrites_no_part(copy, name):
+    assert_refused(("trace", "--trace", copy, "-o", copy / name), "also an input")
+
+
+@real
 def test_a_cut_event_file_names_the_event(copy):
     events = copy / "traces/1.evt"
     events.write_bytes(events.read_bytes()[:-3])

@@ -5,7 +5,7 @@ import json
 import pytest
 from cli import ROOT, as_json, assert_refused, call, output
 
-SAMPLE = ROOT / "tests/data/version-1.trace"
+SAMPLE = ROOT / "tests/data/version-1/app.trace"
 
 
 def cells(part):

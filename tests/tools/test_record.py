@@ -183,6 +183,13 @@ def test_calls_from_two_threads_are_counted(app, tmp_path):
 
 
 @needs_mpi
+def test_a_programs_locale_stays_out_of_the_trace(app, tmp_path, german):
+    done = record(tmp_path / "t", MPIRUN, "-np", 1, app, "locale", flags=("--clock", "cpu"), **german)
+    assert (done.returncode, done.stdout) == (0, "0,5\ndone\n")
+    assert replay(tmp_path / "t")["time_s"] == pytest.approx(0.1, rel=0.2)
+
+
+@needs_mpi
 def test_open_mpi_forwards_the_recorder(app, tmp_path):
     if "open-mpi" not in subprocess.check_output([MPIRUN, "--version"], text=True):
         pytest.skip("other launchers forward everything")
@@ -219,6 +226,7 @@ def test_spaces_a_shell_a_preload_and_a_status(app, tmp_path):
     ("script", "status", "words"),
     [
         ("true", 2, "no rank was recorded"),
+        (': > "$STORMGLASS_RECORD_FOLDER/problem"', 2, "the disk is full"),
         ("kill -KILL $$", 137, "no rank was recorded"),
         ("{run} -np 1 {app} abort", 7, "1 of 1 rank (0) did not finish MPI_Finalize"),
         ("{run} -np 1 {app} quit; {run} -np 1 {app} quit", 2, "more than one MPI job"),
@@ -245,8 +253,10 @@ def test_another_mpi_is_refused(tmp_path):
 
 
 @needs_mpi
-def test_an_interruption_leaves_nothing(tmp_path):
-    command = [PROGRAM, "record", "-o", tmp_path / "t", "--", "sh", "-c", "sleep 100 & echo $!; wait"]
+@pytest.mark.parametrize("setting", ["", "trap '' TERM;"])
+def test_an_interruption_leaves_nothing(tmp_path, setting):
+    script = f'sh -c "{setting} echo \\$\\$; exec sleep 100" & wait'
+    command = [PROGRAM, "record", "-o", tmp_path / "t", "--", "sh", "-c", script]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         sleeper = int(process.stdout.readline())
         process.terminate()

@@ -224,6 +224,7 @@ TEST_CASE("OTF2: each cut, missing or foreign file is named") {
     CHECK_THROWS_WITH(trace.streams(), Contains(name + ": is missing"));
   }
   Trace trace(ranks);
+  CHECK(files_of_trace(trace.anchor.parent_path()).size() == 2 + 2 * ranks.size());
   CHECK_THROWS_WITH(load_trace(trace.file("traces.def"), {}), Contains(trace.anchor.string()));
   CHECK_THROWS_WITH(load_trace(trace.file("traces/10.evt"), {}), Contains(trace.anchor.string()));
   fs::copy_file(Trace(Texts{"a( )"}).file("traces/10.evt"), trace.file("traces/10.evt"),

@@ -203,7 +203,7 @@ TEST_CASE("trace: collectives", "[trace]") {
       {"alltoall 0 1 1", "alltoall @0 0B"},
       {"allgatherv 1 1 2 0 0", "allgatherv @0 [0 8 24]"},
       {"reducescatter 1 2 7 1", "reduce_scatter @0 [0 4 12], 7f"},
-      {"reducescatter 0 0 0 0 0 1", "reduce_scatter @0 [0 20 40]"},
+      {"reducescatter 0 0 0 0 0 1", "reduce_scatter @0 20B"},
   };
   for (const auto& [action, ops] : cases) CHECK(streams(on_both(action)) == Texts{ops, ops});
 
@@ -241,7 +241,7 @@ TEST_CASE("trace: bad lines are refused with their place", "[trace]") {
       {"p0 init", "t.ti:1: \"p0\" is not a rank"},
       {"-1 barrier", "t.ti:1: \"-1\" is not a rank"},
       {"0 send 0 1", "t.ti:1: send has too few fields (2); write \"RANK send PEER TAG COUNT [TYPE]\""},
-      {"0 init\r0 finalize\r", "t.ti:1: its lines end in a bare carriage return"},
+      {"0 sleep 1e7", "t.ti:1: the time 10000000 is longer than a run can be"},
       {"0 compute 1 2", "t.ti:1: compute has too many fields"},
       {"0 compute 1,5", "t.ti:1: the flop count \"1,5\" is not a number"},
       {"0 sleep nan", "t.ti:1: the time \"nan\" is not a number"},

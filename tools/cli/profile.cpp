@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "models/error.hpp"
@@ -105,14 +104,8 @@ Json profile_json(const Profile& profile, std::size_t top) {
 }
 
 Flag count_flag(std::string name, std::string help, int most, std::optional<int>& target) {
-  return {std::move(name), "N", std::move(help), [most, &target](const std::string& text) {
-            const double value = to_number(trimmed(text)).value_or(0);
-            if (value < 1 || value > most || value != std::floor(value)) {
-              throw ValueError(quoted_text(text) + " is not a number of rows",
-                               fmt::format("give a whole number from 1 to {}", most));
-            }
-            target = static_cast<int>(value);
-          }};
+  return {std::move(name), "N", std::move(help),
+          [most, &target](const std::string& text) { target = parse_whole(text, 1, most); }};
 }
 
 Profile profile_with_progress(Workload& workload, int blocks) {

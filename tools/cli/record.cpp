@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <charconv>
+#include <cstdio>
 #include <cstring>
 
 #include "models/error.hpp"
-#include "models/text/quantity.hpp"
 #include "models/text/words.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/flags.hpp"
@@ -46,10 +45,11 @@ class RankFolder {
 };
 
 void print_summary(const Recording& recording, const std::string& output) {
-  fmt::print(stderr, "Recorded {} in {}: {} of {} in all, {}, and {} of compute a rank\n",
-             counted(recording.ranks, "rank"), output, counted(recording.sends, "send"),
-             counted(recording.bytes, "byte"), counted(recording.collectives, "collective call"),
-             format_quantity(recording.compute_s / recording.ranks, Dimension::Duration));
+  const std::string summary = fmt::format(
+      "Recorded {} in {}: {} of {} in all, {}, and {} of compute a rank\n", counted(recording.ranks, "rank"), output,
+      counted(recording.sends, "send"), counted(recording.bytes, "byte"),
+      counted(recording.collectives, "collective call"), duration_text(recording.compute_s / recording.ranks));
+  std::fputs(summary.c_str(), stderr);
   std::vector<std::string> warnings = recording.notes;
   std::vector<std::string> calls;
   for (const auto& [call, count] : recording.unmodelled) calls.push_back(fmt::format("{} {}", grouped(count), call));
@@ -69,11 +69,12 @@ class Record : public Command {
   }
 
   std::vector<Flag> flags() override {
+    const std::vector<std::string> clocks = {"auto", "wall", "cpu"};
     return {text_flag("-o,--output", "FILE", "The trace to write, in a folder that every rank sees", output_),
             {"--phase", "LEVEL=NAME", "Name the phase that MPI_Pcontrol(LEVEL) starts; may be repeated",
              [this](const std::string& text) { name_phase(text); }, true},
             {"--clock", "auto|wall|cpu", "What times compute; auto is cpu where ranks outnumber cores, else wall",
-             [this](const std::string& text) { choose_clock(text); }}};
+             [this, clocks](const std::string& text) { clock_ = clocks[parse_choice(text, clocks)]; }}};
   }
 
   std::vector<std::string>* program() override { return &command_; }
@@ -96,7 +97,7 @@ class Record : public Command {
     } catch (const ValueError& error) {
       const InputError failure = error.at(output_ + " was not written");
       if (status == 0) throw InputError(failure.what());
-      fmt::print(stderr, "stormglass: {} (the command ended with status {})\n", failure.what(), status);
+      std::fprintf(stderr, "stormglass: %s (the command ended with status %d)\n", failure.what(), status);
     }
     return static_cast<ExitStatus>(status);
   }
@@ -109,16 +110,9 @@ class Record : public Command {
     if (level < 1 || name.empty() || name.find_first_of("\r\n") != std::string_view::npos) {
       throw ValueError(quoted_text(text) + " is not a level from 1 and a name", "write it like 1=halo");
     }
-    if (!phases_.emplace(level, name).second)
+    if (!phases_.emplace(level, name).second) {
       throw ValueError(fmt::format("level {} has two names", level), "keep one");
-  }
-
-  void choose_clock(const std::string& text) {
-    const std::vector<std::string> clocks = {"auto", "wall", "cpu"};
-    if (std::ranges::count(clocks, text) == 0) {
-      throw ValueError(quoted_text(text) + " is not a clock", suggest(text, clocks));
     }
-    clock_ = text;
   }
 
   std::string output_;

@@ -10,6 +10,7 @@
 #include "models/op.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/record/protocol.hpp"
+#include "workloads/trace/native/spelling.hpp"
 
 namespace stormglass {
 namespace {
@@ -34,7 +35,9 @@ bool finished(std::ifstream& file) {
 }
 
 int job_size(const fs::path& folder) {
-  if (std::string problem; std::getline(std::ifstream(folder / record::kProblemFile), problem)) {
+  if (std::ifstream report(folder / record::kProblemFile); report) {
+    std::string problem;
+    if (!std::getline(report, problem)) throw ValueError("the disk is full", "free some space, or write it elsewhere");
     const std::size_t split = problem.find("; ");
     throw ValueError(problem.substr(0, split), split == std::string::npos ? "try again" : problem.substr(split + 2));
   }
@@ -109,7 +112,8 @@ void tally(std::string_view line, Recording& recording) {
 Recording join_ranks(const fs::path& folder, const std::map<int, std::string>& phases, OutputFile& output,
                      const std::function<void()>& checkpoint) {
   Recording recording = survey(folder);
-  output.write(fmt::format("stormglass-trace 1\nranks {}\ntimes measured\n", recording.ranks));
+  output.write(
+      fmt::format("{} {}\nranks {}\ntimes measured\n", trace::native::kMark, trace::native::kVersion, recording.ranks));
   for (const std::string& note : recording.notes) output.write(fmt::format("note {}\n", note));
   std::int64_t lines = 0;
   for (int rank = 0; rank < recording.ranks; ++rank) {

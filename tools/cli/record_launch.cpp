@@ -7,8 +7,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cstring>
 #include <fstream>
+#include <set>
+#include <thread>
 
 #include "models/error.hpp"
 #include "models/text/child_process.hpp"
@@ -20,14 +23,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kStops = {SIGINT, SIGTERM, SIGHUP};
+constexpr std::array kStops = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+constexpr auto kPatience = std::chrono::seconds(3);
+constexpr auto kPollPeriod = std::chrono::milliseconds(10);
 
-/// Ends the processes that a stopped shell or launcher has left to this one.
+/// Ends the processes that a stopped shell or launcher has left to this one. Each is asked once, so that a launcher can
+/// end its ranks, and killed if it stays.
 void end_orphans() {
-  do {
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  std::set<pid_t> asked;
+  for (pid_t ended = 0; ended >= 0; ended = waitpid(-1, nullptr, WNOHANG)) {
+    if (ended > 0) continue;
     std::ifstream children(fmt::format("/proc/self/task/{}/children", getpid()));
-    for (pid_t child = 0; children >> child;) kill(child, SIGTERM);
-  } while (wait(nullptr) > 0);
+    for (pid_t child = 0; children >> child;) {
+      if (asked.insert(child).second) kill(child, SIGTERM);
+      if (std::chrono::steady_clock::now() > deadline) kill(child, SIGKILL);
+    }
+    std::this_thread::sleep_for(kPollPeriod);
+  }
 }
 
 void append_to(const char* variable, const std::string& separator, const std::string& value) {
@@ -97,7 +110,8 @@ int HeldSignals::run(std::vector<std::string> command) const {
     if (signal < 0 || signal == SIGCHLD) continue;
     stop = signal;
     // Ctrl-C has reached the child too, and a second one would make a launcher quit without ending its ranks.
-    if (signal != SIGINT || info.si_code != SI_KERNEL) kill(child, signal);
+    const bool typed = (signal == SIGINT || signal == SIGQUIT) && info.si_code == SI_KERNEL;
+    if (!typed) kill(child, signal);
   }
   if (stop != 0) {
     end_orphans();

@@ -76,11 +76,7 @@ class Trace : public Command {
       throw InputError("--ranks", fmt::format("{} has {}", request_.trace, counted(ranks, "rank")),
                        "leave --ranks out: a trace keeps the ranks that it was recorded on");
     }
-    // A trace may be a list of files, one for each rank.
-    for (int rank = 0; rank < ranks && std::filesystem::exists(output_); ++rank) {
-      const std::string place = workload->locate(rank, 1);
-      require_distinct(output_, place.substr(0, place.rfind(':')));
-    }
+    for (const std::filesystem::path& file : files_of_trace(request_.trace)) require_distinct(output_, file);
     return workload;
   }
 

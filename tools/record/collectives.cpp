@@ -1,6 +1,7 @@
 // Each size comes from arguments that are significant on this rank, also with MPI_IN_PLACE.
 
 #include "tools/record/collective.hpp"
+#include "workloads/trace/native/spelling.hpp"
 
 namespace stormglass::record {
 namespace {
@@ -15,15 +16,7 @@ void write(Communicator& group, const MPI_Request* request, std::string line) {
 }
 
 std::string listed(const Communicator& group, const Blocks& blocks) {
-  std::string text;
-  for (int first = 0, end = 1; first < group.size(); first = end++) {
-    const std::int64_t bytes = blocks[first];
-    while (end < group.size() && blocks[end] == bytes) ++end;
-    if (first > 0) text += ',';
-    if (end - first > 1) text += text_of(end - first, '*');
-    add_text(text, bytes);
-  }
-  return text;
+  return trace::native::blocks_text(group.size(), [&](int i) { return blocks[i]; });
 }
 
 std::string exchanged(const Communicator& group, const void* data, const Blocks& out, const Blocks& in) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "models/hash.hpp"
 #include "tools/record/recorder.hpp"
 #include "tools/record/requests.hpp"
+#include "workloads/trace/native/spelling.hpp"
 
 namespace stormglass::record {
 namespace {
@@ -16,25 +18,6 @@ constexpr std::string_view kExchange = "allgather 8";
 SharedCommunicator& world = *new SharedCommunicator;
 /// The record is an attribute, so it ends with its communicator however that is freed.
 int attribute = MPI_KEYVAL_INVALID;
-
-/// SplitMix64's step, keyed by `value`.
-std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash += 0x9e3779b97f4a7c15 * (value + 1);
-  hash = (hash ^ (hash >> 30)) * 0xbf58476d1ce4e5b9;
-  hash = (hash ^ (hash >> 27)) * 0x94d049bb133111eb;
-  return hash ^ (hash >> 31);
-}
-
-std::string ranges_of(const std::vector<int>& members) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < members.size(); first = ++last) {
-    const int step = first + 1 < members.size() ? members[first + 1] - members[first] : 0;
-    while (step > 0 && last + 1 < members.size() && members[last + 1] - members[last] == step) ++last;
-    text += text_of(' ', members[first]);
-    if (last > first) text += text_of("..", members[last], step > 1 ? text_of(':', step) : "");
-  }
-  return text;
-}
 
 std::vector<int> indices_of(MPI_Comm handle) {
   int size = 0;
@@ -103,15 +86,15 @@ const std::string& Communicator::suffix() {
   if (identity_ != 0 && suffix_.empty()) {
     std::array<char, 16> digits{};
     const std::string name(digits.data(), std::to_chars(digits.begin(), digits.end(), identity_, 36).ptr);
-    recorder().write(text_of("comm c", name, ranges_of(members_)));
+    recorder().write(text_of("comm c", name, trace::native::members_text(size(), [&](int i) { return members_[i]; })));
     suffix_ = " comm=c" + name;
   }
   return suffix_;
 }
 
 SharedCommunicator Communicator::child(std::vector<int> members, int index) {
-  const std::uint64_t hash = std::accumulate(members.begin(), members.end(), identity_, mix);
-  return std::make_shared<Communicator>(mix(hash, children_[hash]++), std::move(members), index);
+  const std::uint64_t hash = std::accumulate(members.begin(), members.end(), identity_, hash_of<int>);
+  return std::make_shared<Communicator>(hash_of(hash, children_[hash]++), std::move(members), index);
 }
 
 const SharedCommunicator& Communicator::neighborhood() {

@@ -11,7 +11,7 @@ inline constexpr const char* kRecorderLibrary = "libstormglass_record.so";
 inline constexpr const char* kFolderVariable = "STORMGLASS_RECORD_FOLDER";
 inline constexpr const char* kClockVariable = "STORMGLASS_RECORD_CLOCK";  ///< auto, wall or cpu
 
-/// Its first line says why there can be no trace, as "problem; fix".
+/// Its first line says why there can be no trace, as "problem; fix". It stays empty if the disk is full.
 inline constexpr const char* kProblemFile = "problem";
 
 }  // namespace stormglass::record

@@ -16,37 +16,60 @@ constexpr std::size_t kLineLimit = std::size_t{64} << 20;
 constexpr std::size_t kSlack = 96;
 constexpr std::size_t kSpareLimit = 8192;
 constexpr std::uint64_t kLineCountLimit = std::numeric_limits<std::uint32_t>::max();
+/// Readers share this much memory, down to the least that is worth a read.
+constexpr std::size_t kBufferBudget = std::size_t{64} << 20;
+constexpr std::size_t kLeastBuffer = 256;
+
+/// Makes a CR into a blank before LF, and into LF elsewhere, so that no byte moves.
+void replace_returns(std::string& bytes) {
+  for (std::size_t at = bytes.find('\r'); at != std::string::npos; at = bytes.find('\r', at)) {
+    bytes[at] = bytes[at + 1] == '\n' ? ' ' : '\n';
+  }
+}
 
 }  // namespace
 
-int FileSet::add(const std::filesystem::path& path) {
-  std::error_code error;
-  if (std::filesystem::is_other(path, error)) {
+std::ifstream open_trace(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_other(path, ignored)) {
     throw InputError(path.string(), "is a pipe or a device, and a trace is read more than once", "save it to a file");
   }
-  open_input(path, "trace");
+  return open_input(path, "trace");
+}
+
+int FileSet::add(const std::filesystem::path& path) {
+  open_trace(path);
   files_.push_back({path.string(), std::filesystem::file_size(path)});
+  cache_.resize(std::min<std::uint64_t>(cache_.size() + files_.back().size / kBlockSize + 1, kBlocks));
   return static_cast<int>(files_.size()) - 1;
 }
 
 std::string_view FileSet::read(int file, std::uint64_t offset) {
   const std::uint64_t start = offset - offset % kBlockSize;
-  Block& block = cache_[(offset / kBlockSize + static_cast<std::uint64_t>(file)) % kBlocks];
+  Block& block = cache_[(offset / kBlockSize + static_cast<std::uint64_t>(file)) % cache_.size()];
   if (block.file != file || block.offset != start) {
     if (open_ != file) stream_.reset(std::fopen(name(file).c_str(), "rbe"));
     open_ = file;
-    block.bytes.resize(std::min(kBlockSize, size(file) - start));
+    // One more byte tells whether a CR at the end is half of a CRLF.
+    block.bytes.resize(std::min(kBlockSize + 1, size(file) - start));
     if (!stream_ || pread(fileno(stream_.get()), block.bytes.data(), block.bytes.size(), static_cast<off_t>(start)) !=
                         std::ssize(block.bytes)) {
       throw InputError(name(file), "got shorter while it was being read", "leave it as it is until the run ends");
     }
+    replace_returns(block.bytes);
     block.file = file;
     block.offset = start;
   }
-  return std::string_view(block.bytes).substr(offset - start);
+  return std::string_view(block.bytes).substr(0, kBlockSize).substr(offset - start);
 }
 
 std::string FileSet::place(int file, std::uint64_t line) const { return fmt::format("{}:{}", name(file), line); }
+
+LineReader::LineReader(FileSet& files, int file, std::span<const Extent> extents, std::size_t readers)
+    : files_(&files),
+      file_(file),
+      portion_(static_cast<std::uint32_t>(std::max(kBufferBudget / readers, kLeastBuffer))),
+      extents_(extents) {}
 
 std::optional<std::string_view> LineReader::next() {
   // Nearly every line is whole in the buffer, and starts with its first word.
@@ -60,7 +83,7 @@ std::optional<std::string_view> LineReader::next() {
     }
   }
   while (const auto text = next_of_any_kind()) {
-    const auto first = std::ranges::find_if(*text, [](char c) { return c != ' ' && c != '\t' && c != '\r'; });
+    const auto first = std::ranges::find_if(*text, [](char c) { return c != ' ' && c != '\t'; });
     if (first != text->end() && *first != '#') return text;
   }
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,18 +15,32 @@ namespace stormglass::trace {
 
 /// A run of whole lines in a file.
 struct Extent {
+  static constexpr std::uint64_t kSizeLimit = std::uint64_t{1} << 30;
+
   std::uint64_t offset = 0;
   std::uint64_t size : 32 = 0;
   std::uint64_t line : 32 = 1;  ///< the number of the first
+
+  /// Grows to the end of a later line, unless that would pass `kSizeLimit`.
+  bool reach(Extent later) {
+    const std::uint64_t whole = later.offset + later.size - offset;
+    if (whole <= kSizeLimit) size = whole;
+    return whole <= kSizeLimit;
+  }
 };
+
+/// As `open_input`, but it refuses what cannot be read twice, on which opening or reading might never return.
+std::ifstream open_trace(const std::filesystem::path& path);
 
 /// Any number of files behind one descriptor and a cache of fixed size, which ranks that share a file share too.
 class FileSet {
  public:
+  static constexpr std::uint64_t kBlockSize = 4096;
+
   /// Returns the file's index.
   int add(const std::filesystem::path& path);
 
-  /// Some of the bytes from `offset` on, valid until the next call.
+  /// Some of the bytes from `offset` on, valid until the next call. Every line ends in LF, whatever the file has.
   std::string_view read(int file, std::uint64_t offset);
   [[nodiscard]] std::uint64_t size(int file) const { return files_[file].size; }
   [[nodiscard]] const std::string& name(int file) const { return files_[file].name; }
@@ -41,11 +56,10 @@ class FileSet {
     std::uint64_t offset = 0;
     std::string bytes;
   };
-  static constexpr std::uint64_t kBlockSize = 4096;
   static constexpr std::size_t kBlocks = 4096;
 
   std::vector<File> files_;
-  std::vector<Block> cache_ = std::vector<Block>(kBlocks);
+  std::vector<Block> cache_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_ = {nullptr, std::fclose};
   int open_ = -1;
 };
@@ -54,9 +68,8 @@ class FileSet {
 class LineReader {
  public:
   LineReader(FileSet& files, int file) : files_(&files), file_(file), end_(files.size(file)) {}
-  /// It takes at most `portion` bytes at a time, which keeps the buffers of very many readers small.
-  LineReader(FileSet& files, int file, std::span<const Extent> extents, std::size_t portion = kWholeBlock)
-      : files_(&files), file_(file), portion_(static_cast<std::uint32_t>(portion)), extents_(extents) {}
+  /// One of so many `readers`, whose buffers are smaller the more they are.
+  LineReader(FileSet& files, int file, std::span<const Extent> extents, std::size_t readers);
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
@@ -69,16 +82,14 @@ class LineReader {
   [[nodiscard]] std::string place() const { return files_->place(file_, line_); }
 
  private:
-  static constexpr std::uint32_t kWholeBlock = 1 << 20;
-
   std::optional<std::string_view> next_of_any_kind();
   void refill();
 
   FileSet* files_;
   int file_;
-  std::uint32_t portion_ = kWholeBlock;
-  std::span<const Extent> extents_;  ///< those not yet begun
-  std::uint64_t offset_ = 0;         ///< of the first byte that is not yet in the buffer
+  std::uint32_t portion_ = FileSet::kBlockSize;  ///< the most that it takes at a time
+  std::span<const Extent> extents_;              ///< those not yet begun
+  std::uint64_t offset_ = 0;                     ///< of the first byte that is not yet in the buffer
   std::uint64_t end_ = 0;
   std::uint64_t line_ = 0;
   std::string buffer_;

@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "models/error.hpp"
-#include "models/text/source.hpp"
 #include "workloads/trace/format.hpp"
+#include "workloads/trace/lines.hpp"
 
 namespace stormglass {
 
@@ -21,6 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kStartSize = 65536;
+/// Of gzip, bzip2, xz, zstd and zip.
+constexpr std::array kCompressedMarks = {"\x1f\x8b", "BZh9", "\3757zXZ", "\x28\xb5\x2f\xfd", "PK\3\4"};
 
 /// The last has no mark of its own, and so takes any file.
 const std::vector<trace::Format>& formats() {
@@ -35,14 +38,12 @@ fs::path file_of(const fs::path& path) {
 }
 
 const trace::Format& format_of(const fs::path& path) {
-  std::error_code ignored;
-  if (fs::is_fifo(path, ignored)) {
-    throw InputError(path.string(), "is a pipe, but a trace is read more than once", "write it to a file first");
-  }
   std::string start(kStartSize, '\0');
-  std::ifstream stream = open_input(path, "trace");
+  std::ifstream stream = trace::open_trace(path);
   start.resize(static_cast<std::size_t>(stream.read(start.data(), std::ssize(start)).gcount()));
-  if (start.starts_with("\x1f\x8b")) throw InputError(path.string(), "is compressed", "unpack it first");
+  for (const std::string_view mark : kCompressedMarks) {
+    if (start.starts_with(mark)) throw InputError(path.string(), "is compressed", "unpack it first");
+  }
   const std::string_view text = std::string_view(start).substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   return *std::ranges::find_if(formats(), [&](const trace::Format& format) { return format.recognizes(text); });
 }
@@ -59,6 +60,13 @@ std::unique_ptr<Workload> load_trace(const fs::path& path, const std::vector<Ass
                      format.params.empty() ? "leave it out" : suggest(key, format.params));
   }
   return format.load(file, params);
+}
+
+std::set<fs::path> files_of_trace(const fs::path& path) {
+  const fs::path file = file_of(path);
+  std::set<fs::path> files = {file};
+  if (const auto parts = format_of(file).parts) std::ranges::copy(parts(file), std::inserter(files, files.end()));
+  return files;
 }
 
 }  // namespace stormglass

@@ -1,4 +1,5 @@
 /* Every kind of call that the recorder handles, on 4 ranks. Each case is a phase; test_record.py has the answers. */
+#include <locale.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -217,12 +218,15 @@ int main(int argc, char** argv) {
                                  collectives, communicators,  neighbors, late_wildcard, compute,
                                  unmodelled};
   const char only = argc > 1 ? argv[1][0] : 0;
+  setlocale(LC_ALL, "");
+  if (only == 'l') printf("%.1f\n", 0.5);
   MPI_Init_thread(&argc, &argv, only == 't' ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &flag);
   MPI_Comm_rank(WORLD, &me);
   next = (me + 1) % 4;
   prev = (me + 3) % 4;
   if (only == 'a') MPI_Abort(WORLD, 7);
   if (only == 't') threads();
+  if (only == 'l') compute();
   for (int i = 0; !only && i < (int)(sizeof cases / sizeof *cases); i++) {
     MPI_Pcontrol(i + 1);
     cases[i]();

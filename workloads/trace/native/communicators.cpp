@@ -35,9 +35,9 @@ Range parse_range(std::string_view word, int ranks) {
 
 Communicators::Communicators(int ranks) : ranks_(ranks) { all_.push_back({{.size = ranks}}); }
 
-Communicator Communicators::parse_members(std::string_view text) const {
+Communicator Communicators::parse_members(std::string_view text) {
   Communicator result;
-  for (std::string_view word = take_word(text); !word.empty(); word = take_word(text)) {
+  for (std::string_view word = take_field(text); !word.empty(); word = take_field(text)) {
     const auto [first, last, step] = parse_range(word, ranks_);
     // Ranks 0, 1, 2, ... need no list, which makes each copy of all ranks free.
     if (result.members.empty() && first == result.size && (step == 1 || last - first < step)) {
@@ -47,10 +47,16 @@ Communicator Communicators::parse_members(std::string_view text) const {
     for (int rank = static_cast<int>(result.members.size()); rank < result.size; ++rank) result.members.push_back(rank);
     for (int rank = first; rank <= last; rank += step) result.members.push_back(rank);
     result.size = static_cast<int>(result.members.size());
-    if (result.size > ranks_)
+    if (result.size > ranks_) {
       throw ValueError("the communicator has more members than there are ranks", "list each once");
+    }
   }
   if (result.size == 0) fail_missing("the communicator's members");
+  listed_ += result.members.size();
+  if (listed_ > kListedLimit) {
+    throw ValueError(fmt::format("the communicators have more than {} members in all", kListedLimit),
+                     "record a shorter run");
+  }
   return result;
 }
 
@@ -59,8 +65,9 @@ void Communicators::define(std::string_view text, std::uint32_t line) {
   if (name.empty()) fail_missing("the communicator's name");
   text = trimmed(text);
   if (const auto known = ids_.find(name); known != ids_.end()) {
-    const Entry& entry = all_[known->second];
+    Entry& entry = all_[known->second];
     if (entry.text == text) return;
+    entry.text = text;
     const Communicator again = parse_members(text);
     if (again.size == entry.communicator.size && again.members == entry.communicator.members) return;
     throw ValueError(fmt::format("communicator {} has other members on line {}", quoted_text(name), entry.line),
@@ -68,15 +75,11 @@ void Communicators::define(std::string_view text, std::uint32_t line) {
   }
   Entry entry = {parse_members(text), {}, std::string(name), std::string(text), line};
   const std::vector<int>& members = entry.communicator.members;
-  listed_ += members.size();
-  if (listed_ > kListedLimit) {
-    throw ValueError(fmt::format("the communicators have more than {} members in all", kListedLimit),
-                     "record a shorter run");
-  }
   if (!std::ranges::is_sorted(members)) {
     entry.by_rank.resize(members.size());
     std::iota(entry.by_rank.begin(), entry.by_rank.end(), 0);
-    std::ranges::sort(entry.by_rank, {}, [&](int member) { return members[member]; });
+    // Members come in ascending runs, on which a quicksort is at its worst and a merge at its best.
+    std::ranges::stable_sort(entry.by_rank, {}, [&](int member) { return members[member]; });
   }
   const auto id = static_cast<int>(all_.size());
   const auto listed = static_cast<int>(members.size());

@@ -37,10 +37,10 @@ class Communicators {
     std::uint32_t line = 0;
   };
 
-  [[nodiscard]] Communicator parse_members(std::string_view text) const;
+  [[nodiscard]] Communicator parse_members(std::string_view text);
 
   int ranks_;
-  std::size_t listed_ = 0;
+  std::size_t listed_ = 0;  ///< the members that have been expanded, which a few bytes can make very many
   std::deque<Entry> all_;
   NameIndex ids_;
 };

@@ -2,83 +2,26 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "workloads/trace/format.hpp"
 #include "workloads/trace/native/parser.hpp"
+#include "workloads/trace/native/spelling.hpp"
 #include "workloads/trace/native/survey.hpp"
 #include "workloads/trace/native/unmodelled.hpp"
+#include "workloads/trace/native/wait_lists.hpp"
 
 namespace stormglass::trace {
 namespace native {
 namespace {
-
-/// The ranks' buffers share this much memory, down to the least that is worth a read.
-constexpr std::size_t kBufferBudget = std::size_t{64} << 20;
-constexpr std::size_t kLeastBuffer = 256;
-
-/// Turns a wait for several requests into ops. A wait for all that are outstanding is one op, in which receives are
-/// completed in the order of arrival; any other is a wait for each in turn.
-class WaitLists {
- public:
-  void follow(const Op& op) {
-    if (op.kind == OpKind::WaitAny) {
-      taken_by_any_ = std::min(taken_by_any_ + 1, open_.size());
-      if (taken_by_any_ == open_.size()) forget();
-    } else if (op.request == kAllRequests) {
-      forget();
-    } else if (op.kind == OpKind::Wait || op.kind == OpKind::WaitOne) {
-      // After a wait for any, which requests are left is known only to the engine.
-      taken_by_any_ = 0;
-      const auto oldest = std::ranges::find(open_, op.request);
-      if (oldest == open_.end()) return;
-      open_.erase(oldest);
-      if (op.kind == OpKind::Wait) std::erase(open_, op.request);
-    } else if (op.request != kBlocking) {
-      open_.push_back(op.request);
-    }
-  }
-
-  /// Makes `op` the first wait.
-  void begin(const std::vector<int>& requests, Op& op) {
-    queued_ = requests;
-    std::ranges::sort(queued_);
-    if (std::ranges::all_of(open_, [&](int request) { return std::ranges::binary_search(queued_, request); })) {
-      queued_.clear();
-      op.request = kAllRequests;
-    } else {
-      queued_.assign(requests.rbegin(), requests.rend() - 1);
-    }
-  }
-
-  bool next(Op& op) {
-    if (queued_.empty()) return false;
-    op = {.kind = OpKind::Wait, .request = queued_.back()};
-    queued_.pop_back();
-    return true;
-  }
-
- private:
-  void forget() {
-    open_.clear();
-    taken_by_any_ = 0;
-  }
-
-  std::vector<int> open_;  ///< every request that may be outstanding
-  std::size_t taken_by_any_ = 0;
-  std::vector<int> queued_;  ///< the rest of a list, last first
-};
 
 class NativeTrace final : public Workload {
  public:
   explicit NativeTrace(const std::filesystem::path& path)
       : file_(files_.add(path)), plan_(survey(files_, file_)), parser_(*plan_.communicators) {
     const auto ranks = static_cast<std::size_t>(plan_.info.ranks);
-    const std::size_t buffer = std::max(kBufferBudget / ranks, kLeastBuffer);
     cursors_.reserve(ranks);
     for (std::size_t rank = 0; rank < ranks; ++rank) {
       const auto extents = std::span(plan_.extents).first(plan_.starts[rank + 1]).subspan(plan_.starts[rank]);
-      cursors_.push_back({LineReader(files_, file_, extents, buffer)});
+      cursors_.push_back({LineReader(files_, file_, extents, ranks)});
     }
     if (plan_.has_wait_lists) waits_.resize(ranks);
   }
@@ -147,11 +90,14 @@ class NativeTrace final : public Workload {
   std::uint64_t taken_ = 0;
 };
 
+/// The mark on any line will do, so that the survey can name what stands above it.
 bool recognizes(std::string_view start) {
-  start = trimmed(start);
-  while (start.starts_with('#')) start = trimmed(start.substr(std::min(start.find('\n'), start.size())));
-  start = start.substr(0, start.find('\n'));
-  return take_word(start) == kMark;
+  while (!(start = trimmed(start)).empty()) {
+    std::string_view line = start.substr(0, start.find_first_of("\r\n"));
+    start.remove_prefix(line.size());
+    if (take_word(line) == kMark) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -169,8 +115,7 @@ std::string unmodelled_warning(const NamedNumbers& calls) {
 }
 
 Format native_format() {
-  return {"stormglass",
-          native::recognizes,
+  return {native::recognizes,
           {},
           [](const std::filesystem::path& path, const std::vector<Assignment>&) -> std::unique_ptr<Workload> {
             return std::make_unique<native::NativeTrace>(path);

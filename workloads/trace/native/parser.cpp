@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "workloads/trace/native/spelling.hpp"
+#include "workloads/trace/numbers.hpp"
+
 namespace stormglass::trace::native {
 namespace {
 
@@ -19,7 +22,7 @@ double to_duration(std::string_view word) { return to_amount(word, to_seconds(kT
 /// Calls `take` with the key and value of each word, all of which must be `KEY=VALUE` with different keys.
 void for_each_option(std::string_view text, const auto& take) {
   const std::string_view all = text;
-  for (std::string_view word = take_word(text); !word.empty(); word = take_word(text)) {
+  for (std::string_view word = take_field(text); !word.empty(); word = take_field(text)) {
     const std::size_t equals = word.find('=');
     if (equals == std::string_view::npos) fail_extra(word);
     std::string_view before(all.data(), word.data());
@@ -40,7 +43,7 @@ void parse_work(std::string_view text, Op& op) {
     } else if (key == "domain") {
       op.work.memory_domain = value == "all" ? kAllDomains : to_int(value, kIntLimit, "a domain's number, or `all`");
     } else if (const auto* known = std::ranges::find(kWorkKeys, key, &WorkKey::name); known != kWorkKeys.end()) {
-      op.work.*known->amount = to_amount(value, kUnlimited, "an amount of work");
+      op.work.*known->amount = to_amount(value, kWorkLimit, "an amount of work");
     } else {
       std::vector<std::string> keys = {"bytes", "domain"};
       for (const WorkKey& other : kWorkKeys) keys.emplace_back(other.name);
@@ -64,7 +67,7 @@ void parse_work(std::string_view text, Op& op) {
 
 Statement Parser::parse(int rank, std::string_view& text, Op& op) {
   using namespace std::string_view_literals;
-  const std::string_view word = take_word(text);
+  const std::string_view word = take_field(text);
   op = {};
   const bool blocking = !word.starts_with('i');
   const std::string_view call = word.substr(blocking ? 0 : 1);
@@ -72,7 +75,7 @@ Statement Parser::parse(int rank, std::string_view& text, Op& op) {
   if (call == "recv"sv) return parse_message(rank, OpKind::Recv, blocking, text, op);
   if (word == "wait"sv) return parse_wait(text, op);
   if (word == "compute"sv) {
-    op.work.seconds = to_duration(take_word(text));
+    op.work.seconds = to_duration(take_field(text));
     require_no_more(text);
     return Statement::Op;
   }
@@ -109,7 +112,7 @@ Statement Parser::parse_rarer(int rank, std::string_view word, std::string_view 
     op.request = take_request(text);
   } else if (word == "read" || word == "write") {
     op.kind = word == "read" ? OpKind::Read : OpKind::Write;
-    op.bytes = to_bytes(take_word(text));
+    op.bytes = to_bytes(take_field(text));
   } else if (word != "end") {
     fail_unknown(word);
   }
@@ -123,14 +126,14 @@ Statement Parser::parse_message(int rank, OpKind kind, bool blocking, std::strin
   static_assert(kAnySource == kAnyTag);
   const auto take_match = [&](int most, std::string_view what) {
     if (const std::int64_t plain = take_digits(text, most); plain >= 0) return static_cast<int>(plain);
-    const std::string_view word = take_word(text);
+    const std::string_view word = take_field(text);
     return receives && word == "any" ? kAnySource : to_int(word, most, what);
   };
   op.peer = take_match(ranks_ - 1, "a peer among this trace's ranks");
   if (receives || kind == OpKind::Send) op.tag = take_match(kIntLimit, "a tag");
   op.bytes = take_whole(text, kBytesLimit, kSize);
   if (!blocking) op.request = take_request(text);
-  const std::string_view word = take_word(text);
+  const std::string_view word = take_field(text);
   if (word.empty()) return Statement::Op;
   if (!word.starts_with(kCommOption)) fail_extra(word);
   require_no_more(text);
@@ -145,8 +148,8 @@ Statement Parser::parse_wait(std::string_view text, Op& op) {
   op.request = take_request(text);
   if (text.empty()) return Statement::Op;
   requests_.assign(1, op.request);
-  for (text = text.substr(0, text.find_last_not_of(" \t\r") + 1); !text.empty();) {
-    requests_.push_back(take_request(text));
+  for (std::string_view word = take_field(text); !word.empty(); word = take_field(text)) {
+    requests_.push_back(to_request(word));
   }
   return requests_.size() == 1 ? Statement::Op : Statement::WaitList;
 }
@@ -154,7 +157,7 @@ Statement Parser::parse_wait(std::string_view text, Op& op) {
 void Parser::parse_collective(int rank, std::string_view text, Op& op) {
   op.kind = OpKind::Collective;
   const auto take_size = [&] {
-    const std::string_view word = take_word(text);
+    const std::string_view word = take_field(text);
     if (word.empty() || word.find('=') != std::string_view::npos) fail_missing("a size");
     return word;
   };

@@ -7,13 +7,14 @@
 #include <map>
 
 #include "workloads/trace/native/agreement.hpp"
+#include "workloads/trace/native/spelling.hpp"
 #include "workloads/trace/native/unmodelled.hpp"
+#include "workloads/trace/numbers.hpp"
 
 namespace stormglass::trace::native {
 namespace {
 
-constexpr std::size_t kPhaseLimit = std::numeric_limits<decltype(Op::phase)>::max();
-constexpr std::uint64_t kExtentLimit = std::uint64_t{1} << 30;
+constexpr std::string_view kShortestSection = "rank 0\nend";
 /// A longer `comm` line is left out of a rank's extents, so that no rank's buffer has to hold it.
 constexpr std::size_t kLongLine = 128;
 constexpr std::int64_t kCallCountLimit = 1'000'000'000'000'000'000;
@@ -41,11 +42,11 @@ class Survey {
  private:
   void read_version() {
     std::string_view text = lines_.next().value_or("");
-    if (trimmed(text).find('\r') != std::string_view::npos) {
-      throw InputError(lines_.place(), "lines end with a carriage return alone", "end them with a line feed");
+    if (const std::string_view line = text; take_word(text) != kMark) {
+      throw ValueError(fmt::format("{} comes before `{} {}`", quoted_text(trimmed(line)), kMark, kVersion),
+                       "remove it, or make it a comment with #");
     }
-    take_word(text);
-    const int version = to_int(take_word(text), std::numeric_limits<int>::max(), "the format's version");
+    const int version = to_int(take_field(text), std::numeric_limits<int>::max(), "the format's version");
     if (version != kVersion) {
       throw ValueError(fmt::format("the trace is in format {}, but this stormglass reads format {}", version, kVersion),
                        version > kVersion ? "use a newer stormglass" : "record it anew");
@@ -68,7 +69,10 @@ class Survey {
       } else if (word == "name") {
         if (!text.empty()) info.name = text;
       } else if (word == "times") {
-        if (text != "measured") throw ValueError("times can only be `measured`", "write that, or remove the line");
+        if (take_field(text) != "measured") {
+          throw ValueError("times can only be `measured`", "write that, or remove the line");
+        }
+        require_no_more(text);
         info.measured = true;
       } else if (word == "note" || word == "assumes") {
         if (!text.empty()) (word == "note" ? info.warnings : info.assumptions).emplace_back(text);
@@ -86,9 +90,13 @@ class Survey {
 
   void set_ranks(std::string_view text) {
     if (plan_.communicators) throw ValueError("the number of ranks is given twice", "keep one line");
-    plan_.info.ranks = to_int(take_word(text), kRankLimit, "a number of ranks");
+    plan_.info.ranks = to_int(take_field(text), kRankLimit, "a number of ranks");
     require_no_more(text);
     if (plan_.info.ranks == 0) throw ValueError("the trace has no ranks", "give it one or more");
+    if (static_cast<std::uint64_t>(plan_.info.ranks) > files_.size(file_) / kShortestSection.size()) {
+      throw InputError(lines_.place(),
+                       fmt::format("the trace has {} ranks, but is too short for them", plan_.info.ranks), kCutFix);
+    }
     plan_.communicators = std::make_unique<Communicators>(plan_.info.ranks);
   }
 
@@ -122,7 +130,7 @@ class Survey {
   }
 
   void require_rank(std::string_view text, int expected) const {
-    const int rank = to_int(take_word(text), plan_.info.ranks - 1, "a rank of this trace");
+    const int rank = to_int(take_field(text), plan_.info.ranks - 1, "a rank of this trace");
     require_no_more(text);
     if (rank == expected) return;
     throw ValueError(rank < expected ? fmt::format("rank {} has a section already", rank)
@@ -161,22 +169,10 @@ class Survey {
           return agreement.end_rank(rank, lines_.line());
       }
       const bool kept = statement != Statement::Comm || text->size() <= kLongLine;
-      if (kept) keep_line(continues);
+      if (kept && !(continues && plan_.extents.back().reach(lines_.extent()))) plan_.extents.push_back(lines_.extent());
       continues = kept;
     }
     throw InputError(lines_.place(), fmt::format("the section of rank {} has no `end`", rank), kCutFix);
-  }
-
-  void keep_line(bool continues) {
-    const Extent line = lines_.extent();
-    if (continues) {
-      Extent& last = plan_.extents.back();
-      if (const std::uint64_t size = line.offset + line.size - last.offset; size <= kExtentLimit) {
-        last.size = size;
-        return;
-      }
-    }
-    plan_.extents.push_back(line);
   }
 
   void add_phase(std::string_view name) {
@@ -191,7 +187,7 @@ class Survey {
   void add_unmodelled(std::string_view text) {
     const std::string_view call = take_word(text);
     if (call.empty()) fail_missing("the call's name");
-    const std::int64_t count = to_whole(take_word(text), kCallCountLimit, "a number of calls");
+    const std::int64_t count = to_int64(take_field(text), kCallCountLimit, "a number of calls");
     require_no_more(text);
     if (count > 0) unmodelled_[std::string(call)] += static_cast<double>(count);
   }
@@ -199,7 +195,7 @@ class Survey {
   bool ends_in_last_line() {
     const Extent line = lines_.extent();
     const std::uint64_t size = files_.size(file_);
-    return line.offset + line.size == size && files_.read(file_, size - 1) != "\n";
+    return size > 0 && line.offset + line.size == size && files_.read(file_, size - 1) != "\n";
   }
 
   FileSet& files_;

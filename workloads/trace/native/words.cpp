@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "workloads/trace/numbers.hpp"
+
 namespace stormglass::trace::native {
 
 void fail_missing(std::string_view what) {
@@ -12,21 +14,20 @@ void fail_missing(std::string_view what) {
 }
 
 void fail_extra(std::string_view word) {
-  throw ValueError(fmt::format("{} does not belong on this line", quoted_text(word)),
-                   word.starts_with('#') ? "put a comment on a line of its own" : "remove it");
+  throw ValueError(fmt::format("{} does not belong on this line", quoted_text(word)), "remove it");
 }
 
-std::int64_t to_whole(std::string_view word, std::int64_t most, std::string_view what) {
+std::int64_t to_int64(std::string_view word, std::int64_t most, std::string_view what) {
   if (word.empty()) fail_missing(what);
   std::int64_t value = -1;
   if (std::from_chars(word.begin(), word.end(), value).ptr != word.end()) {
     const double number = to_number(word).value_or(-1);
     const bool fits = number >= 0 && number <= static_cast<double>(most) && number == std::floor(number);
-    value = fits ? static_cast<std::int64_t>(number) : -1;
+    value = fits && !may_be_thousands(word) ? static_cast<std::int64_t>(number) : -1;
   }
   if (value >= 0 && value <= most) return value;
   throw ValueError(fmt::format("{} is not {}", quoted_text(word), what),
-                   fmt::format("give a whole number from 0 to {}", most));
+                   number_fix(word, fmt::format("give a whole number from 0 to {}", most)));
 }
 
 double to_amount(std::string_view word, double most, std::string_view what) {
@@ -34,8 +35,7 @@ double to_amount(std::string_view word, double most, std::string_view what) {
   const double value = to_number(word).value_or(-1);
   if (value >= 0 && value <= most) return value;
   throw ValueError(fmt::format("{} is not {}", quoted_text(word), what),
-                   std::isinf(most) ? "give a number that is not negative, without a unit"
-                                    : fmt::format("give a number from 0 to {}, without a unit", most));
+                   number_fix(word, fmt::format("give a number from 0 to {}, without a unit", most)));
 }
 
 }  // namespace stormglass::trace::native

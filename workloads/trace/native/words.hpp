@@ -15,13 +15,16 @@
 
 namespace stormglass::trace::native {
 
-inline constexpr std::string_view kMark = "stormglass-trace";
-inline constexpr int kVersion = 1;
+/// As `take_word`, but a comment ends the line.
+inline std::string_view take_field(std::string_view& text) {
+  const std::string_view word = take_word(text);
+  return word.starts_with('#') ? text = text.substr(text.size()) : word;
+}
 
 [[noreturn]] void fail_missing(std::string_view what);
 
 /// A whole number from 0 to `most`, in any spelling, such as `1e6`. `what` has its article: "a tag".
-std::int64_t to_whole(std::string_view word, std::int64_t most, std::string_view what);
+std::int64_t to_int64(std::string_view word, std::int64_t most, std::string_view what);
 
 /// Takes the next word if it is one space and plain digits, as nearly all of a trace is, and otherwise returns -1.
 inline std::int64_t take_digits(std::string_view& text, std::int64_t most) {
@@ -41,15 +44,15 @@ inline std::int64_t take_digits(std::string_view& text, std::int64_t most) {
 
 inline std::int64_t take_whole(std::string_view& text, std::int64_t most, std::string_view what) {
   const std::int64_t value = take_digits(text, most);
-  return value >= 0 ? value : to_whole(take_word(text), most, what);
+  return value >= 0 ? value : to_int64(take_field(text), most, what);
 }
 
 inline int to_int(std::string_view word, int most, std::string_view what) {
-  return static_cast<int>(to_whole(word, most, what));
+  return static_cast<int>(to_int64(word, most, what));
 }
 
 inline constexpr std::string_view kSize = "a size in bytes";
-inline Bytes to_bytes(std::string_view word) { return to_whole(word, kBytesLimit, kSize); }
+inline Bytes to_bytes(std::string_view word) { return to_int64(word, kBytesLimit, kSize); }
 
 /// A number from 0 to `most`.
 double to_amount(std::string_view word, double most, std::string_view what);
@@ -57,7 +60,7 @@ double to_amount(std::string_view word, double most, std::string_view what);
 [[noreturn]] void fail_extra(std::string_view word);
 
 inline void require_no_more(std::string_view rest) {
-  if (const std::string_view word = take_word(rest); !word.empty()) fail_extra(word);
+  if (const std::string_view word = take_field(rest); !word.empty()) fail_extra(word);
 }
 
 struct NameHash {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "workloads/trace/native/parser.hpp"
+#include "workloads/trace/native/spelling.hpp"
 #include "workloads/trace/native/unmodelled.hpp"
 
 namespace stormglass::trace {
@@ -171,15 +172,8 @@ class Writer {
   }
 
   static std::string runs_text(const Offsets& offsets) {
-    std::string text;
-    for (std::size_t first = 0, end = 0; first + 1 < offsets.size(); first = end) {
-      const Bytes bytes = offsets[first + 1] - offsets[first];
-      while (end + 1 < offsets.size() && offsets[end + 1] - offsets[end] == bytes) ++end;
-      text += first == 0 ? ' ' : ',';
-      if (end - first > 1) fmt::format_to(std::back_inserter(text), "{}*", end - first);
-      fmt::format_to(std::back_inserter(text), "{}", bytes);
-    }
-    return text;
+    return ' ' + native::blocks_text(static_cast<int>(offsets.size()) - 1,
+                                     [&](int i) { return offsets[i + 1] - offsets[i]; });
   }
 
   void define(int id) {
@@ -187,15 +181,7 @@ class Writer {
     if (defined_[id]) return;
     defined_[id] = true;
     const Communicator& members = workload_.communicator(id);
-    put("comm c{}", id);
-    for (int first = 0, last = 0; first < members.size; first = ++last) {
-      const int step = first + 1 < members.size ? members.rank_of(first + 1) - members.rank_of(first) : 0;
-      while (step > 0 && last + 1 < members.size && members.rank_of(last + 1) - members.rank_of(last) == step) ++last;
-      number(members.rank_of(first));
-      if (last > first) put("..{}", members.rank_of(last));
-      if (step > 1) put(":{}", step);
-    }
-    text_.push_back('\n');
+    put("comm c{}{}\n", id, native::members_text(members.size, [&](int i) { return members.rank_of(i); }));
   }
 
   Workload& workload_;

@@ -22,8 +22,9 @@ constexpr std::uint64_t kEventLimit = std::numeric_limits<int>::max() - 2;
 constexpr std::string_view kEndMark = "\x02\x01";
 
 void check(OTF2_ErrorCode code) {
-  if (code != OTF2_SUCCESS)
+  if (code != OTF2_SUCCESS) {
     throw ValueError(fmt::format("is damaged ({})", OTF2_Error_GetDescription(code)), kCopyAgain);
+  }
 }
 
 template <class T>
@@ -65,8 +66,8 @@ std::string Archive::creator() const {
 bool Archive::open(const std::string& file) {
   bookmark_.open(file);
   std::error_code error;
-  if (!fs::exists(file, error) && !error) throw ValueError("is missing", kCopyAgain);
   file_size_ = fs::file_size(file, error);
+  if (error == std::errc::no_such_file_or_directory) throw ValueError("is missing", kCopyAgain);
   if (error) throw ValueError("cannot be read: " + error.message(), kCopyAgain);
   std::string end(kEndMark.size(), '\0');
   open_input(file, "trace").seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
@@ -116,21 +117,20 @@ void Archive::read_mappings(std::uint64_t location) {
   check(OTF2_Reader_CloseDefReader(reader_.get(), definitions));
 }
 
+void Archive::select(std::uint64_t location) { check(OTF2_Reader_SelectLocation(reader_.get(), location)); }
+
 void Archive::read_events(std::uint64_t location, bool mapped, std::uint64_t expected,
                           const OTF2_EvtReaderCallbacks* callbacks, void* data) {
   const std::string file = location_file(anchor_, location, ".evt");
-  check(OTF2_Reader_SelectLocation(reader_.get(), location));
   check(OTF2_Reader_OpenEvtFiles(reader_.get()));
+  if (mapped) read_mappings(location);
   if (!open(file)) refuse_cut(location, expected);
-  if (mapped) {
-    read_mappings(location);
-    open(file);
-  }
   OTF2_EvtReader* events = opened(OTF2_Reader_GetEvtReader(reader_.get(), location));
   check(OTF2_Reader_RegisterEvtCallbacks(reader_.get(), events, callbacks, data));
   const std::uint64_t count = read_all([&](std::uint64_t wanted, std::uint64_t* got) {
     return OTF2_Reader_ReadLocalEvents(reader_.get(), events, wanted, got);
   });
+  check(OTF2_Reader_CloseEvtReader(reader_.get(), events));
   bookmark_.reach(count);
   if (expected != 0 && count != expected) {
     throw ValueError(

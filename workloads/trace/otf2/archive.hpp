@@ -22,6 +22,8 @@ class Archive {
 
   [[nodiscard]] std::string creator() const;
   void read_definitions(const OTF2_GlobalDefReaderCallbacks* callbacks, void* data);
+  /// Names a location whose events will be read. All must be named before the first is read.
+  void select(std::uint64_t location);
   /// Applies the location's mapping tables and clock offsets if it is `mapped`. `expected` is 0 when not known.
   void read_events(std::uint64_t location, bool mapped, std::uint64_t expected,
                    const OTF2_EvtReaderCallbacks* callbacks, void* data);

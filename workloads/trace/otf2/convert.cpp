@@ -17,6 +17,9 @@ namespace fs = std::filesystem;
 using std::uint32_t;
 using std::uint64_t;
 
+/// Opening a reader costs as much as a thousand events, but it searches a list of all locations that it has had.
+constexpr std::size_t kLocationsPerReader = 32;
+
 struct Listener {
   Archive& archive;
   Bookmark& bookmark;
@@ -118,6 +121,16 @@ void report(const Notes& notes, std::size_t other_threads, Index& index) {
        "threads that are not ranks count only through the time of their rank's main thread");
 }
 
+/// Those of the ranks, in order, and then those of other threads that have events.
+std::vector<uint64_t> locations_to_read(const Definitions& definitions) {
+  std::vector<uint64_t> locations = definitions.ranks;
+  const std::set<uint64_t> ranks(locations.begin(), locations.end());
+  for (const auto& [id, location] : definitions.locations) {
+    if (location.is_thread && location.events > 0 && !ranks.contains(id)) locations.push_back(id);
+  }
+  return locations;
+}
+
 void read_trace(const fs::path& anchor, const Options& options, Spool& spool, Bookmark& bookmark) {
   Archive whole(anchor, bookmark);
   const Definitions definitions = read_definitions(whole);
@@ -134,26 +147,21 @@ void read_trace(const fs::path& anchor, const Options& options, Spool& spool, Bo
     std::error_code ignored;
     return fs::exists(location_file(anchor, location, ".def"), ignored);
   });
-  const auto read = [&](uint64_t location, int rank) {
-    // The library searches a list of all locations that a reader has had, so each gets its own.
-    Archive archive(anchor, bookmark);
-    Translator translator(conversion, rank);
-    Listener listener{archive, bookmark, translator};
-    archive.read_events(location, mapped, definitions.locations.at(location).events, callbacks.get(), &listener);
-    translator.finish();
-  };
-
   Index index{.locations = definitions.ranks, .starts = {0}};
-  for (int rank = 0; rank < std::ssize(definitions.ranks); ++rank) {
-    read(definitions.ranks[rank], rank);
-    index.starts.push_back(spool.size());
-  }
-  const std::set<uint64_t> ranks(definitions.ranks.begin(), definitions.ranks.end());
-  std::size_t other_threads = 0;
-  for (const auto& [id, location] : definitions.locations) {
-    if (!location.is_thread || location.events == 0 || ranks.contains(id)) continue;
-    ++other_threads;
-    read(id, Translator::kNotARank);
+  const std::vector<uint64_t> locations = locations_to_read(definitions);
+  for (std::size_t first = 0; first < locations.size(); first += kLocationsPerReader) {
+    const std::size_t end = std::min(first + kLocationsPerReader, locations.size());
+    Archive archive(anchor, bookmark);
+    for (std::size_t i = first; i < end; ++i) archive.select(locations[i]);
+    for (std::size_t i = first; i < end; ++i) {
+      const bool is_rank = i < definitions.ranks.size();
+      Translator translator(conversion, is_rank ? static_cast<int>(i) : Translator::kNotARank);
+      Listener listener{archive, bookmark, translator};
+      archive.read_events(locations[i], mapped, definitions.locations.at(locations[i]).events, callbacks.get(),
+                          &listener);
+      translator.finish();
+      if (is_rank) index.starts.push_back(spool.size());
+    }
   }
 
   bookmark.open(anchor);
@@ -166,7 +174,7 @@ void read_trace(const fs::path& anchor, const Options& options, Spool& spool, Bo
         fmt::format("the trace's creator is {}, but the sizes of its collectives are read as Score-P counts them",
                     creator.empty() ? "not given" : quoted_text(creator)));
   }
-  report(conversion.notes, other_threads, index);
+  report(conversion.notes, locations.size() - definitions.ranks.size(), index);
   conversion.tree.choose_phases(options.phases, index);
   spool.finish(std::move(index));
 }

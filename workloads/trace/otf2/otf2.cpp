@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <utility>
 
 #include "models/error.hpp"
 #include "workloads/trace/format.hpp"
+#include "workloads/trace/numbers.hpp"
 #include "workloads/trace/otf2/archive.hpp"
 #include "workloads/trace/otf2/convert.hpp"
 #include "workloads/trace/otf2/sizes.hpp"
@@ -25,6 +24,7 @@ constexpr const char* kSpreadAlltoallv = "spread_alltoallv";
 constexpr std::size_t kBufferedRecords = 1 << 19;
 constexpr std::size_t kSmallestBuffer = 16;
 constexpr std::size_t kLargestBuffer = 512;
+constexpr std::size_t kRecordsAhead = 4;
 
 /// Every file of a trace begins with a chunk header, and a mark of its byte order.
 bool is_part_of_trace(std::string_view start) { return start.starts_with("\x03\x42") || start.starts_with("\x03\x23"); }
@@ -47,11 +47,11 @@ void check_anchor(const fs::path& path) {
 Options options_of(const std::vector<Assignment>& params, NamedNumbers& given) {
   Options options;
   for (const auto& [key, value] : params) {
-    const double most = key == kPhases ? std::numeric_limits<std::uint16_t>::max() : 1;
-    const double number = to_number(value).value_or(-1);
-    if (number < 0 || number > most || number != std::floor(number)) {
-      throw InputError(fmt::format("--param {}={}", key, value), "is not one of its values",
-                       fmt::format("give a whole number from 0 to {}", most));
+    int number = 0;
+    try {
+      number = parse_whole(value, 0, key == kPhases ? kPhaseLimit : 1);
+    } catch (const ValueError& error) {
+      throw error.at(fmt::format("--param {}={}", key, value));
     }
     if (key == kPhases) options.phases = static_cast<std::size_t>(number);
     if (key == kInPlace) options.in_place = number == 1;
@@ -66,6 +66,14 @@ Options options_of(const std::vector<Assignment>& params, NamedNumbers& given) {
 std::string name_of_trace(const fs::path& anchor) {
   const std::string folder = fs::absolute(anchor).lexically_normal().parent_path().filename();
   return anchor.stem() == "traces" && !folder.empty() ? folder : anchor.stem().string();
+}
+
+std::vector<fs::path> parts_of(const fs::path& anchor) {
+  std::error_code ignored;
+  std::vector<fs::path> parts(fs::directory_iterator(fs::path(anchor).replace_extension(), ignored), {});
+  parts.push_back(fs::path(anchor).replace_extension(".def"));
+  std::erase_if(parts, [](const fs::path& part) { return !fs::is_regular_file(part); });
+  return parts;
 }
 
 class Trace final : public Workload {
@@ -93,7 +101,10 @@ class Trace final : public Workload {
         op.work.seconds = std::exchange(record.seconds, 0);
         return true;
       }
-      ++cursor.taken;
+      // With many ranks, a buffer has left the nearest caches by its rank's next turn.
+      if (++cursor.taken + kRecordsAhead < cursor.buffer.size()) {
+        __builtin_prefetch(&cursor.buffer[cursor.taken + kRecordsAhead]);
+      }
       if (record.kind == OpKind::Compute) continue;
       describe(record, op);
       return true;
@@ -143,8 +154,9 @@ class Trace final : public Workload {
     op.bytes = shape.bytes;
     if (shape.uneven < 0) return;
     op.uneven = uneven_[shape.uneven];
-    if (shape.collective == Collective::Alltoallv)
+    if (shape.collective == Collective::Alltoallv) {
       op.uneven = std::make_shared<UnevenBlocks>(spread(*op.uneven, op.member));
+    }
     op.bytes = op.uneven->blocks[op.member + 1] - op.uneven->blocks[op.member];
   }
 
@@ -162,13 +174,13 @@ class Trace final : public Workload {
 }  // namespace otf2
 
 Format otf2_format() {
-  return {"otf2",
-          otf2::is_part_of_trace,
+  return {otf2::is_part_of_trace,
           {otf2::kPhases, otf2::kInPlace, otf2::kSpreadAlltoallv},
           [](const std::filesystem::path& path, const std::vector<Assignment>& params) -> std::unique_ptr<Workload> {
             otf2::check_anchor(path);
             return std::make_unique<otf2::Trace>(path, params);
-          }};
+          },
+          otf2::parts_of};
 }
 
 }  // namespace stormglass::trace

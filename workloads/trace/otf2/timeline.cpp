@@ -17,7 +17,7 @@ constexpr double kClockSlackSeconds = 1e-6;
 }  // namespace
 
 void Timeline::advance(std::uint64_t time, std::uint64_t event) {
-  if (time<time_&& static_cast<double>(time_ - time)> 1 + kClockSlackSeconds * ticks_per_s_) {
+  if (time_ > time && static_cast<double>(time_ - time) > 1 + kClockSlackSeconds * ticks_per_s_) {
     throw ValueError("is earlier than the event before it", kCopyAgain);
   }
   if (event_ == 0) first_time_ = counted_to_ = time;

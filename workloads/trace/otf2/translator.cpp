@@ -43,9 +43,13 @@ Translator::Translator(Conversion& conversion, int rank)
       timeline_(all_.definitions.ticks_per_s, all_.tree, all_.spool),
       label_(kFirstLabel) {}
 
-const Region& Translator::region(std::uint32_t id) const {
-  const auto found = all_.definitions.regions.find(id);
-  if (found != all_.definitions.regions.end()) return found->second;
+const Region& Translator::region(std::uint32_t id) {
+  auto& [recent_id, recent] = recent_regions_.at(id % recent_regions_.size());
+  if (recent != nullptr && recent_id == id) return *recent;
+  if (const auto found = all_.definitions.regions.find(id); found != all_.definitions.regions.end()) {
+    recent_id = id;
+    return *(recent = &found->second);
+  }
   throw ValueError(fmt::format("names region {}, which is not defined", id), kCopyAgain);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <optional>
 #include <unordered_map>
@@ -88,7 +89,7 @@ class Translator {
     std::optional<CollectiveEvent> event;
   };
 
-  [[nodiscard]] const Region& region(std::uint32_t id) const;
+  const Region& region(std::uint32_t id);
   [[nodiscard]] std::uint32_t region_of(std::uint32_t context) const;
   const View& view(std::uint32_t comm);
   /// Notes that the call has an event, and returns its role.
@@ -105,6 +106,8 @@ class Translator {
   Conversion& all_;
   int rank_;
   Timeline timeline_;
+  /// Most events name a region, and nearly always one of the last few.
+  std::array<std::pair<std::uint32_t, const Region*>, 64> recent_regions_{};
   std::unordered_map<std::uint32_t, View> views_;
   std::unordered_map<Request, Started> started_;
   /// Members pair their collectives in the order of their starts, but a communicator is known only at the end.

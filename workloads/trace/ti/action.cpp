@@ -8,7 +8,7 @@
 #include "models/error.hpp"
 #include "models/text/words.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 using enum Collective;
@@ -111,9 +111,6 @@ const Syntax* find_syntax(std::string_view name) {
 bool is_action(std::string_view name) { return find_syntax(name) != nullptr; }
 
 Action ActionParser::parse(int rank, std::string_view text) {
-  if (const std::size_t cr = text.find('\r'); cr != std::string_view::npos && !trimmed(text.substr(cr)).empty()) {
-    throw ValueError("its lines end in a bare carriage return", "save it with LF or CRLF line endings");
-  }
   const std::string_view name = take_word(text);
   Action action{find_syntax(name)};
   if (action.syntax == nullptr) fail_unknown(name);
@@ -133,9 +130,16 @@ Action ActionParser::parse(int rank, std::string_view text) {
       if (name == "location") expect(action, {std::max<std::size_t>(2, fields_.size())});
       break;
     case Verb::Compute:
+      expect(action, {1});
+      action.amount = fields_.amount(0, "flop count");
+      break;
     case Verb::Sleep:
       expect(action, {1});
-      action.amount = fields_.amount(0, action.syntax->verb == Verb::Sleep ? "time" : "flop count");
+      action.amount = fields_.amount(0, "time");
+      if (action.amount > to_seconds(kTimeLimit)) {
+        throw ValueError(fmt::format("the time {} is longer than a run can be", action.amount),
+                         fmt::format("give at most {} seconds", to_seconds(kTimeLimit)));
+      }
       break;
     case Verb::Io:
       parse_io(action);
@@ -230,4 +234,4 @@ void ActionParser::parse_io(Action& action) const {
   action.bytes = fields_.bytes(fields_.count(2), kByteType);
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -8,7 +8,7 @@
 #include "models/op.hpp"
 #include "workloads/trace/ti/fields.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 enum class Verb : std::uint8_t {
   Init,
@@ -93,4 +93,4 @@ class ActionParser {
   UnevenBlocks uneven_;
 };
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -7,17 +7,14 @@
 #include "models/error.hpp"
 #include "workloads/trace/ti/action.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 using enum Collective;
 
-void append_block(Offsets& offsets, Bytes bytes) {
-  if (bytes > kBytesLimit - offsets.back()) {
-    throw ValueError(fmt::format("the blocks add up to more than {:g} bytes", static_cast<double>(kBytesLimit)),
-                     "use smaller counts");
-  }
-  offsets.push_back(offsets.back() + bytes);
+[[noreturn]] void fail_total() {
+  throw ValueError(fmt::format("the blocks add up to more than {:g} bytes", static_cast<double>(kBytesLimit)),
+                   "use smaller counts");
 }
 
 }  // namespace
@@ -130,25 +127,28 @@ void ActionParser::parse_rooted_vector(int rank, Action& action) {
 }
 
 void ActionParser::parse_reduce_scatter(Action& action) {
-  action.uneven = &uneven_;
   std::size_t zeros = 0;
   while (zeros + 1 < fields_.size() && fields_.word(zeros) == "0") ++zeros;
   // MPI_Reduce_scatter_block is recorded as one zero for each element of a block, and then the type.
   if (zeros > 0 && zeros + 1 == fields_.size()) {
     action.ambiguous = zeros == ranks_ + 1;
-    const Bytes block = fields_.bytes(static_cast<double>(zeros), fields_.type(zeros));
-    uneven_.blocks.assign(1, 0);
-    for (std::size_t i = 0; i < ranks_; ++i) append_block(uneven_.blocks, block);
+    action.bytes = fields_.bytes(static_cast<double>(zeros), fields_.type(zeros));
+    if (action.bytes > kBytesLimit / static_cast<Bytes>(ranks_)) fail_total();
     return;
   }
   expect(action, {ranks_ + 1, ranks_ + 2});
   read_offsets(0, fields_.type(ranks_ + 1), uneven_.blocks);
+  action.uneven = &uneven_;
   action.amount = fields_.amount(ranks_, "flop count");
 }
 
 void ActionParser::read_offsets(std::size_t first, int type, Offsets& offsets) const {
   offsets.assign(1, 0);
-  for (std::size_t i = 0; i < ranks_; ++i) append_block(offsets, fields_.bytes(fields_.count(first + i), type));
+  for (std::size_t i = 0; i < ranks_; ++i) {
+    const Bytes bytes = fields_.bytes(fields_.count(first + i), type);
+    if (bytes > kBytesLimit - offsets.back()) fail_total();
+    offsets.push_back(offsets.back() + bytes);
+  }
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

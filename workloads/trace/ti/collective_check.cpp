@@ -7,7 +7,7 @@
 #include "models/error.hpp"
 #include "models/hash.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 using enum Collective;
@@ -86,4 +86,4 @@ void CollectiveCheck::fail(const Call& call, const std::string& problem) const {
                    "stormglass record, or else give every rank the same call");
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -7,7 +7,7 @@
 
 #include "workloads/trace/ti/action.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 /// The file and line, from a rank and a line number.
 using Locator = std::function<std::string(int rank, std::uint32_t line)>;
@@ -42,4 +42,4 @@ class CollectiveCheck {
   std::vector<std::size_t> made_;
 };
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

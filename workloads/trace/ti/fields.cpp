@@ -8,8 +8,9 @@
 
 #include "models/error.hpp"
 #include "models/text/words.hpp"
+#include "workloads/trace/numbers.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 /// The bytes that SimGrid moves for an element of each of its type ids, on 64-bit Linux.
@@ -32,7 +33,7 @@ std::optional<int> to_integer(std::string_view word) {
 /// Takes a word off the front of `text` and reads its digits in the same pass, which is most of a trace's cost.
 inline Word take_field(std::string_view& text) {
   constexpr std::ptrdiff_t kSafeDigits = 9;
-  const auto blank = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; };
+  const auto blank = [](char byte) { return byte == ' ' || byte == '\t'; };
   const char* const end = text.data() + text.size();
   const char* first = text.data();
   while (first != end && blank(*first)) ++first;
@@ -71,23 +72,27 @@ void Fields::split(std::string_view text, int default_type) {
 int Fields::parse_integer(std::size_t i, std::string_view what) const {
   if (const auto value = to_integer(word(i))) return *value;
   throw ValueError(fmt::format("the {} {} is not a 32-bit integer", what, quoted_text(word(i))),
-                   "write it in plain digits");
+                   number_fix(word(i), "write it in plain digits"));
 }
 
 double Fields::parse_amount(std::size_t i, std::string_view what) const {
   const std::optional<double> value = to_number(word(i));
   if (!value) {
     throw ValueError(fmt::format("the {} {} is not a number", what, quoted_text(word(i))),
-                     "write it like 1500 or 1.5e3, with no unit");
+                     number_fix(word(i), "write it like 1500 or 1.5e3, with no unit"));
   }
   if (*value < 0) throw ValueError(fmt::format("the {} {} is negative", what, *value), "write 0 or more");
+  if (*value > kWorkLimit) {
+    throw ValueError(fmt::format("the {} {} is too large", what, *value), fmt::format("write at most {}", kWorkLimit));
+  }
   return *value;
 }
 
 double Fields::parse_count(std::size_t i) const {
   const double value = amount(i, "count");
-  if (value != std::floor(value)) {
-    throw ValueError(fmt::format("the count {} is not a whole number", value), "count whole elements");
+  if (value != std::floor(value) || may_be_thousands(word(i))) {
+    throw ValueError(fmt::format("the count {} is not a whole number", word(i)),
+                     number_fix(word(i), "count whole elements"));
   }
   return value;
 }
@@ -129,4 +134,4 @@ Bytes Fields::bytes(double count, int type) const {
   return element == 0 ? 0 : static_cast<Bytes>(count) * element;
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

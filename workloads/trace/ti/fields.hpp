@@ -7,7 +7,7 @@
 
 #include "models/units.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 inline constexpr int kNoPeer = -333;       ///< both MPI_ANY_SOURCE and MPI_PROC_NULL
 inline constexpr int kAnyTagField = -444;  ///< MPI_ANY_TAG
@@ -59,4 +59,4 @@ class Fields {
   std::vector<Word> words_;
 };
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -8,7 +8,7 @@
 #include "models/error.hpp"
 #include "workloads/trace/ti/fields.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 std::int64_t count_of(const std::map<int, std::int64_t>& counts, int tag) {
@@ -166,4 +166,4 @@ Inbox::Counts Inbox::spare_by_tag() const {
   return spare;
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

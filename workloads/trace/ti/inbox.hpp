@@ -5,7 +5,7 @@
 #include <memory_resource>
 #include <utility>
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 /// Stands for the tag of a sendRecv, which the format does not record.
 inline constexpr int kLostTag = -2;
@@ -49,4 +49,4 @@ class Inbox {
   std::pmr::map<int, Halves> exchanges_;                      ///< the halves of sendRecvs, by source
 };
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

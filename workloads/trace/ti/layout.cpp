@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -10,14 +11,13 @@
 #include "models/text/words.hpp"
 #include "workloads/trace/ti/action.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 namespace fs = std::filesystem;
 
 /// Skipping this many bytes of other ranks' lines costs about as much as starting a new extent.
 constexpr std::uint64_t kGapLimit = 256;
-constexpr std::uint64_t kExtentLimit = std::uint64_t{1} << 30;
 
 using RanksFound = std::unordered_map<int, RankLines>;
 
@@ -28,7 +28,7 @@ bool present(const fs::path& path) {
 
 /// SimGrid writes paths from the folder that it ran in, but always puts the rank files' folder beside the index.
 fs::path listed_file(const fs::path& index, std::string_view line) {
-  const fs::path listed = trimmed(line);
+  const fs::path listed = trimmed(line).substr(0, PATH_MAX);
   const fs::path relative = index.parent_path() / listed;
   const fs::path beside = index.parent_path() / listed.parent_path().filename() / listed.filename();
   return (!present(relative) && present(beside) ? beside : relative).lexically_normal();
@@ -50,9 +50,11 @@ std::vector<int> read_index(const fs::path& path, FileSet& files, int index) {
   while (const auto line = reader.next()) {
     const fs::path file = listed_file(path, *line);
     if (!present(file)) {
-      throw InputError(reader.place(), fmt::format("the rank file {:?} is missing", file.string().substr(0, 1024)),
-                       "keep the index and its folder of rank files together, or start the line with a rank if it is "
-                       "an action");
+      const std::string missing = fmt::format("the rank file {:?} is missing", file.string().substr(0, 1024));
+      const std::string fix = "keep the index and its folder of rank files together";
+      if (!listed.empty()) throw InputError(reader.place(), missing, fix);
+      throw InputError(reader.place(), fmt::format("{} is not an action, and {}", quoted_text(trimmed(*line)), missing),
+                       "start an action with its rank and a title with #, or " + fix);
     }
     if (seen.insert(file.string()).second) listed.push_back(files.add(file));
   }
@@ -60,15 +62,8 @@ std::vector<int> read_index(const fs::path& path, FileSet& files, int index) {
 }
 
 void extend(std::vector<Extent>& extents, Extent line) {
-  if (!extents.empty()) {
-    Extent& last = extents.back();
-    const std::uint64_t distance = line.offset - last.offset;
-    if (distance - last.size <= kGapLimit && distance < kExtentLimit) {
-      last.size = static_cast<std::uint32_t>(distance + line.size);
-      return;
-    }
-  }
-  extents.push_back(line);
+  const bool near = !extents.empty() && line.offset - extents.back().offset - extents.back().size <= kGapLimit;
+  if (!near || !extents.back().reach(line)) extents.push_back(line);
 }
 
 void scan(FileSet& files, int file, RanksFound& found) {
@@ -100,6 +95,15 @@ void scan(FileSet& files, int file, RanksFound& found) {
 
 }  // namespace
 
+std::vector<fs::path> rank_files(const fs::path& path) {
+  FileSet files;
+  const int top = files.add(path);
+  std::vector<fs::path> listed;
+  if (!is_index(path, files, top)) return listed;
+  for (const int file : read_index(path, files, top)) listed.emplace_back(files.name(file));
+  return listed;
+}
+
 std::optional<Layout> guess_ranks(const fs::path& path, FileSet& files) {
   const int top = files.add(path);
   if (!is_index(path, files, top)) return std::nullopt;
@@ -109,8 +113,9 @@ std::optional<Layout> guess_ranks(const fs::path& path, FileSet& files) {
     LineReader reader(files, file);
     std::string_view line = reader.next().value_or("");
     const double rank = to_number(take_word(line)).value_or(-1);
-    if (rank < 0 || rank >= static_cast<double>(layout.ranks.size()) || files.size(file) > kExtentLimit)
+    if (rank < 0 || rank >= static_cast<double>(layout.ranks.size()) || files.size(file) > Extent::kSizeLimit) {
       return std::nullopt;
+    }
     RankLines& lines = layout.ranks[static_cast<std::size_t>(rank)];
     if (!lines.extents.empty()) return std::nullopt;
     lines = {file, {{0, static_cast<std::uint32_t>(files.size(file))}}};
@@ -131,4 +136,4 @@ Layout find_ranks(const fs::path& path, FileSet& files) {
   return layout;
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

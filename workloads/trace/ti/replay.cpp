@@ -4,7 +4,7 @@
 
 #include "models/error.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 int tag_for(const std::map<int, int>& tags, int source) {
@@ -196,4 +196,4 @@ bool RankReplay::receives(int source, int tag) {
   return true;
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

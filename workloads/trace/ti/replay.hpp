@@ -9,7 +9,7 @@
 #include "models/op.hpp"
 #include "workloads/trace/ti/survey.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 /// What the ranks of one replay share.
 struct Stage {
@@ -62,4 +62,4 @@ class RankReplay {
   std::size_t tests_done_ = 0;
 };
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -6,7 +6,7 @@
 
 #include "models/error.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 void RequestLedger::post(RequestKey key) {
   Queue& queue = open_[key];
@@ -90,4 +90,4 @@ void RequestLedger::require_swept(RequestKey key) const {
                    "name the source, destination and tag of an earlier isend or irecv of this rank");
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -8,7 +8,7 @@
 
 #include "workloads/trace/ti/action.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 /// Follows one rank's requests, to check its waits and to find the tests that succeeded, which the format omits.
 class RequestLedger {
@@ -47,4 +47,4 @@ class RequestLedger {
   std::vector<std::uint32_t> final_tests_;
 };
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "models/error.hpp"
 #include "workloads/trace/ti/collective_check.hpp"
 #include "workloads/trace/ti/requests.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 namespace {
 
 /// Only the lowest unused tag is needed, and it would take this many sends to use all of these.
@@ -229,4 +230,4 @@ Plan survey(FileSet& files, const Layout& layout, ActionParser parser) {
   return Surveyor(files, layout, std::move(parser)).run();
 }
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -8,7 +8,7 @@
 #include "workloads/trace/ti/inbox.hpp"
 #include "workloads/trace/ti/layout.hpp"
 
-namespace stormglass::trace {
+namespace stormglass::trace::ti {
 
 /// What a rank's replay must know before it gets there.
 struct RankPlan {
@@ -29,4 +29,4 @@ struct Plan {
 /// Checks every line of a trace, and works out what its format left unsaid.
 Plan survey(FileSet& files, const Layout& layout, ActionParser parser);
 
-}  // namespace stormglass::trace
+}  // namespace stormglass::trace::ti

@@ -9,6 +9,7 @@
 #include "workloads/trace/ti/replay.hpp"
 
 namespace stormglass::trace {
+namespace ti {
 namespace {
 
 constexpr const char* kDerivedTypeBytes = "derived_type_bytes";
@@ -51,7 +52,7 @@ class TimeIndependentTrace final : public Workload {
     replays_.reserve(layout_.ranks.size());
     for (int rank = 0; rank < world_.size; ++rank) {
       const RankLines& lines = layout_.ranks[rank];
-      replays_.emplace_back(rank, LineReader(files_, lines.file, lines.extents), stage_);
+      replays_.emplace_back(rank, LineReader(files_, lines.file, lines.extents, layout_.ranks.size()), stage_);
     }
   }
 
@@ -90,9 +91,10 @@ std::unique_ptr<Workload> load(const std::filesystem::path& path, const std::vec
 }
 
 }  // namespace
+}  // namespace ti
 
 Format ti_format() {
-  return {"time-independent", [](std::string_view /*start*/) { return true; }, {kDerivedTypeBytes}, load};
+  return {[](std::string_view /*start*/) { return true; }, {ti::kDerivedTypeBytes}, ti::load, ti::rank_files};
 }
 
 }  // namespace stormglass::trace
