@@ -1,8 +1,5 @@
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
 #include "models/text/words.hpp"
@@ -16,12 +13,30 @@ namespace {
 using Type = Spec::Type;
 using Shape = Spec::Shape;
 
+/// In "1,5 GB/s" a comma that parts two items would leave the first without its unit.
+bool has_decimal_comma(const Spec& spec, std::string_view list) {
+  if (spec.type != Type::Quantity || spec.dimension == Dimension::Size) return false;
+  const auto digit = [&](std::size_t i) { return i < list.size() && list[i] >= '0' && list[i] <= '9'; };
+  for (std::size_t at = list.find(','); at != std::string_view::npos; at = list.find(',', at + 1)) {
+    if (digit(at - 1) && digit(at + 1)) return true;
+  }
+  return false;
+}
+
 /// A list as an XML attribute or a flag spells it: "4, 4, 4", "[4,4,4]", or without units, "4 4 4" and "4x4x4".
-Json split_list(const std::string& text, const char* separators) {
-  const std::string inner = boost::trim_copy_if(text, boost::is_any_of("[] \t\r\n"));
-  std::vector<std::string> parts;
-  if (!inner.empty()) boost::split(parts, inner, boost::is_any_of(separators), boost::token_compress_on);
-  for (std::string& part : parts) boost::trim(part);
+Json split_list(const Spec& spec, Shape shape, std::string_view text) {
+  constexpr std::string_view kWrapping = "[] \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kWrapping), text.size()));
+  text = text.substr(0, text.find_last_not_of(kWrapping) + 1);
+  if (has_decimal_comma(spec, text) || has_thousands_comma(text)) {
+    throw ValueError(quoted_text(text) + " has a comma that could mark decimals or thousands",
+                     "write numbers as in 1.5 and 1024, and put a space after a comma between items");
+  }
+  const char* separators = spec.type == Type::Quantity ? "," : ", \t\r\nx";
+  Json parts = Json::array();
+  for (const std::string_view part : split_at(text, shape == Shape::Matrix ? ";" : separators)) {
+    if (!part.empty()) parts.push_back(trimmed(part));
+  }
   return parts;
 }
 
@@ -52,8 +67,13 @@ Json conform_group(const Spec& spec, const Value& value) {
     for (const Spec& child : spec.children) keys.push_back(child.key);
     value.allow(keys);
   }
-  Json typed = Json::object();
-  for (const auto& [key, member] : value.members()) typed[key] = conform(*spec.child(key), member);
+  const auto members = value.members();
+  if (members.size() > spec.most) {
+    value.fail(fmt::format("has {} entries", members.size()), fmt::format("give at most {}", spec.most));
+  }
+  Json::object_t typed;
+  typed.reserve(members.size());
+  for (const auto& [key, member] : members) typed.emplace_back(key, conform(*spec.child(key), member));
   return typed;
 }
 
@@ -80,14 +100,13 @@ Json conform_shaped(const Spec& spec, Shape shape, const Value& value) {
   if (spec.type == Type::Edge) return conform_edges(value);
   if (shape == Shape::One) return conform_one(spec, value);
   if (value.is_text() && (spec.type != Type::Object || value.text().empty())) {
-    const char* separators = spec.type == Type::Quantity ? "," : ", \t\r\nx";
-    const Json parts = split_list(value.text(), shape == Shape::Matrix ? ";" : separators);
+    const Json parts = value.parsed([&](std::string_view text) { return split_list(spec, shape, text); });
     const bool lone = shape == Shape::OneOrList && parts.size() == 1;
     return lone ? conform_one(spec, value.with(parts[0])) : conform_shaped(spec, shape, value.with(parts));
   }
   if (shape == Shape::OneOrList && !value.is_list()) return conform_one(spec, value);
   Json list = Json::array();
-  for (const Value& item : value.items()) {
+  for (const Value& item : value.items(spec.most)) {
     list.push_back(conform_shaped(spec, shape == Shape::Matrix ? Shape::List : Shape::One, item));
   }
   return list;
@@ -100,6 +119,7 @@ Json conform(const Spec& spec, const Value& value) {
 }
 
 void require_complete(const Spec& spec, const Value& value) {
+  if (spec.children.empty()) return;
   for (const Value& item : value.items()) {
     if (!item.is_object()) continue;
     for (const Spec& child : spec.children) {

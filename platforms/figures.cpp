@@ -6,13 +6,13 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "models/error.hpp"
 #include "models/text/value.hpp"
 #include "models/units.hpp"
 
 namespace stormglass {
 namespace {
 
+constexpr std::size_t kFigureLimit = 10'000;
 constexpr std::array<double, kRoleNames.size()> kTolerances = {0.02, 0.10, 0.10};
 
 std::string optional_text(const Value& object, std::string_view key) {
@@ -112,7 +112,7 @@ std::optional<Dimension> dimension_of(const Value& value) {
     }
   }
   value.fail(quoted_text(value.text()) + " is neither a number nor a quantity",
-             R"(write 1.41, "4.8 us" or "1.3 GB/s")");
+             R"(write 1.41, "4.8 us" or "1.3 GB/s", with no decimal comma or thousands separator)");
 }
 
 double amount(const Value& value, std::optional<Dimension> dimension) {
@@ -120,12 +120,10 @@ double amount(const Value& value, std::optional<Dimension> dimension) {
 }
 
 double fraction(const Value& value) {
-  const std::string text = value.text();
-  const bool percent = text.ends_with('%');
-  const double number =
-      to_number(trimmed(std::string_view(text).substr(0, text.size() - (percent ? 1 : 0)))).value_or(-1);
-  if (number < 0) value.fail(quoted_text(text) + " is not a relative error", R"(write 0.1 or "10%")");
-  return percent ? number / 100 : number;
+  const double number = to_fraction(value.text()).value_or(-1);
+  if (number < 0)
+    value.fail(quoted_text(value.text()) + " is not a relative error", R"(write 0.1 or "2.5%", with no comma)");
+  return number;
 }
 
 void parse_target(const Value& value, Figure& figure) {
@@ -180,7 +178,7 @@ std::vector<Figure> parse_figures(const Source& source) {
   root.require_format(kFiguresFormat);
   root.allow({"format", "description", "machine", "source", "figures"});
   std::vector<Figure> figures;
-  for (const Value& figure : root["figures"].items()) figures.push_back(parse_figure(figure, root, source));
+  for (const Value& figure : root["figures"].items(kFigureLimit)) figures.push_back(parse_figure(figure, root, source));
   if (figures.empty()) root["figures"].fail("is empty", "add a figure");
   return figures;
 }

@@ -47,7 +47,7 @@ struct KnownMiss {
   double guard = 0;  ///< stands in for the tolerance, or for an inequality's bound
 };
 
-/// A measurement, and how to simulate it. docs/validation.md describes the file.
+/// A measurement, and how to simulate it.
 struct Figure {
   std::string machine;  ///< as written
   std::string name;

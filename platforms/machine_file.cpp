@@ -5,9 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "models/error.hpp"
 #include "platforms/build_machine.hpp"
@@ -15,6 +14,7 @@
 #include "platforms/simgrid_platform.hpp"
 #include "platforms/spec.hpp"
 #include "platforms/xml.hpp"
+#include "platforms/xml_file.hpp"
 
 namespace stormglass {
 namespace {
@@ -28,14 +28,10 @@ void collect_paths(const Json& tree, const std::string& path, std::vector<std::s
   }
 }
 
-bool covers(std::string_view prefix, std::string_view path) {
-  return path.starts_with(prefix) && (path.size() == prefix.size() || path[prefix.size()] == '.');
-}
-
-Source find_base(const Value& extends, const std::filesystem::path& folder) {
+Source find_base(const Value& extends, const Source& parent) {
   const std::string name = extends.text();
   try {
-    return find_source(name, shipped_machines(), "machine", folder);
+    return find_source(name, shipped_machines(), "machine", &parent);
   } catch (const std::runtime_error& error) {
     throw InputError(extends.place() + ": " + error.what());
   }
@@ -56,13 +52,18 @@ class Layers {
                              : fmt::format("is more than {} files deep", kExtendsLimit),
                        "remove one \"extends\"");
     }
-    const Json written = parse(source);
+    bytes_ += source.text.size();
+    if (bytes_ > kSourceSizeLimit) {
+      throw InputError(source.name,
+                       fmt::format("comes to more than {} MiB with the files that extend it", kSourceSizeLimit >> 20),
+                       "shorten them");
+    }
     const Origins here = {{"", source.name}};
-    const Value root(written, here);
-    root.require_format(kMachineFormat);
-    Json layer = conform(machine_spec(), root);
-    inline_edge_file(layer, source.folder, source.name);
-    if (const std::optional<Value> base = root.find("extends")) add_file(find_base(*base, source.folder));
+    Json layer = parse(source);
+    Value(layer, here).require_format(kMachineFormat);
+    layer = conform(machine_spec(), Value(layer, here));
+    if (const std::optional<Value> base = Value(layer, here).find("extends")) add_file(find_base(*base, source));
+    inline_edge_file(layer, &source, source.name);
     tree_["name"] = std::filesystem::path(source.name).stem().string();
     tree_.erase("description");
     origins_[""] = source.name;
@@ -71,8 +72,7 @@ class Layers {
 
   void add_setting(const Assignment& setting) {
     const std::string origin = fmt::format("--set {}={}", setting.key, setting.value);
-    std::vector<std::string> keys;
-    boost::split(keys, setting.key, boost::is_any_of(".[]"), boost::token_compress_on);
+    std::vector<std::string> keys = strings_of(split_at(setting.key, ".[]"));
     std::erase(keys, "");
     if (keys.empty() || keys.size() > kNestingLimit) {
       throw InputError(origin, "is not the path of a value", "join keys with dots, as in network.link_bandwidth");
@@ -84,7 +84,7 @@ class Layers {
     const Json written = nest(keys, std::move(value), tree_, origin);
     const Origins here = {{"", origin}};
     Json layer = conform(machine_spec(), Value(written, here));
-    inline_edge_file(layer, {}, origin);
+    inline_edge_file(layer, nullptr, origin);
     for (const std::string& path : value_paths(layer)) {
       if (!sources_.empty()) layer["sources"][path] = {{"kind", "assumed"}, {"from", "set on the command line"}};
       warn_if_overridden(path, origin);
@@ -93,9 +93,9 @@ class Layers {
   }
 
   MachineFile finish() {
-    Json sources = Json::object();
+    Json::object_t sources;
     for (const std::string& path : value_paths(tree_)) {
-      if (sources_.contains(path) && !sources_[path].is_null()) sources[path] = sources_[path];
+      if (sources_.contains(path) && !sources_[path].is_null()) sources.emplace_back(path, sources_[path]);
     }
     if (!sources.empty()) tree_["sources"] = std::move(sources);
     const Value root(tree_, origins_);
@@ -108,8 +108,10 @@ class Layers {
  private:
   Json parse(const Source& source) {
     if (!trimmed(source.text).starts_with('<')) return parse_json(source);
-    platform_ = read_simgrid_platform(source);
-    return platform_ ? *platform_->tree : parse_machine_xml(source);
+    const XmlFile file(source);
+    if (std::string_view(file.root().name()) != "platform") return parse_machine_xml(file);
+    platform_ = read_simgrid_platform(file);
+    return *platform_->tree;
   }
 
   /// The layer that puts `value` at `keys`. A number among the keys picks an item of a list in `current`.
@@ -142,18 +144,19 @@ class Layers {
     }
     tree_.merge_patch(layer);
 
-    // In sorted order a path comes after those that cover it, and so overrules them.
-    const std::vector<std::string> paths = value_paths(tree_);
     if (sources.is_null()) return sources_.clear();
+    const std::vector<std::string> listed = value_paths(tree_);
+    const std::set<std::string> paths(listed.begin(), listed.end());
+    // In sorted order a path comes after those that cover it, and so overrules them.
     for (const auto& [prefix, source] : sources.get<std::map<std::string, Json>>()) {
       bool used = false;
-      for (const std::string& path : paths) {
-        if (!covers(prefix, path)) continue;
-        sources_[path] = source;
+      for (auto path = paths.lower_bound(prefix); path != paths.end() && path->starts_with(prefix); ++path) {
+        if (path->size() > prefix.size() && (*path)[prefix.size()] != '.') continue;
+        sources_[*path] = source;
         used = true;
       }
       if (!used && check_sources) {
-        throw InputError(fmt::format("{}: sources.{}", origin, prefix), "names no value", suggest(prefix, paths));
+        throw InputError(fmt::format("{}: sources.{}", origin, prefix), "names no value", suggest(prefix, listed));
       }
     }
   }
@@ -195,6 +198,7 @@ class Layers {
   Origins origins_;
   std::map<std::string, Json> sources_;
   std::vector<std::string> chain_;
+  std::size_t bytes_ = 0;
   std::vector<std::string> warnings_;
   std::optional<SimGridPlatform> platform_;  ///< it extends nothing, so it is the last file read
 };

@@ -1,8 +1,9 @@
-// Every key of a machine file. docs/machines.md explains them.
+// Every key of a machine file.
 
 #include <algorithm>
 
 #include "models/collectives/algorithms.hpp"
+#include "models/machine.hpp"
 #include "models/text/provenance.hpp"
 #include "models/text/words.hpp"
 #include "platforms/spec.hpp"
@@ -13,6 +14,10 @@ namespace {
 using Type = Spec::Type;
 using Shape = Spec::Shape;
 using enum Dimension;
+
+/// Of node types, caches, curves, algorithms and sources of noise, which a run goes through again and again.
+constexpr std::size_t kGroupLimit = 256;
+constexpr std::size_t kFaultLimit = 1 << 16;
 
 Spec plain(std::string key, Type type, std::string meaning) {
   Spec spec;
@@ -32,6 +37,7 @@ Spec quantity(std::string key, Dimension dimension, std::string meaning) {
 Spec group(std::string key, std::string meaning, std::vector<Spec> children, Type type = Type::Object) {
   Spec spec = plain(std::move(key), type, std::move(meaning));
   spec.children = std::move(children);
+  spec.most = kGroupLimit;
   return spec;
 }
 
@@ -56,6 +62,11 @@ Spec shaped(Shape shape, Spec spec) {
   return spec;
 }
 
+Spec at_most(std::size_t most, Spec spec) {
+  spec.most = most;
+  return spec;
+}
+
 Spec all_optional(Spec spec) {
   spec.required = false;
   for (Spec& child : spec.children) child = all_optional(child);
@@ -72,7 +83,8 @@ Spec memory() {
       {required(quantity("core_bandwidth", Bandwidth, "Of one core")),
        required(quantity("domain_bandwidth", Bandwidth, "Of one full domain")),
        required(quantity("node_bandwidth", Bandwidth, "Of the full node")),
-       shaped(Shape::Matrix, quantity("matrix", Bandwidth, "Of domain j's cores on domain i's memory")),
+       shaped(Shape::Matrix,
+              at_most(kDomainLimit, quantity("matrix", Bandwidth, "Of domain j's cores on domain i's memory"))),
        quantity("remote_bandwidth", Bandwidth, "Of one domain's cores on another's memory, where there is no matrix"),
        quantity("latency", Duration, "Of a dependent load from a core's own domain"),
        quantity("remote_latency", Duration, "The same from another domain (default: latency)"),
@@ -154,15 +166,15 @@ Spec faults() {
 }
 
 Spec network() {
-  return required(
-      group("network", "The interconnect; every bandwidth is per direction",
-            {topology(),
-             required(shaped(Shape::OneOrList, quantity("link_bandwidth", Bandwidth,
-                                                        "Router to router; a list has one per dimension or level"))),
-             required(injection()),
-             required(quantity("hop_latency", Duration, "Each hop beyond those between the two nearest nodes")),
-             count("planes", "Copies of the network, each with its own NICs in every node (default 1)"),
-             count("nics", "NICs of a node on its router, in each plane (default 1)"), faults()}));
+  return required(group(
+      "network", "The interconnect; every bandwidth is per direction",
+      {topology(),
+       required(shaped(Shape::OneOrList, quantity("link_bandwidth", Bandwidth,
+                                                  "Router to router; a list has one per dimension or level"))),
+       required(injection()),
+       required(quantity("hop_latency", Duration, "Each hop beyond those between the two nearest nodes")),
+       count("planes", "Copies of the network, each with its own NICs in every node (default 1)"),
+       count("nics", "NICs of a node on its router, in each plane (default 1)"), at_most(kFaultLimit, faults())}));
 }
 
 Spec collectives() {
@@ -278,7 +290,7 @@ const Spec& machine_spec() {
              plain("name", Type::Text, "Its name in results (default: the file's)"),
              plain("description", Type::Text, "One line about it"),
              plain("extends", Type::Text, "A machine, by name or path, whose values this file overrides"), node(),
-             network(), mpi(), node_types(), noise(), storage(), sources()});
+             network(), mpi(), node_types(), noise(), storage(), at_most(kKeyLimit, sources())});
   return spec;
 }
 

@@ -7,7 +7,7 @@
 
 namespace stormglass {
 
-/// A line for each rank: its node, and optionally its core. Blank lines and comments from # on are skipped.
+/// A line for each rank: its node, and optionally its core.
 std::vector<RequestedSeat> parse_placement(const Source& source);
 
 }  // namespace stormglass

@@ -5,18 +5,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/split.hpp>
-#include <charconv>
-#include <pugixml.hpp>
 #include <set>
 
 #include "models/error.hpp"
 #include "models/text/words.hpp"
 #include "models/units.hpp"
+#include "platforms/xml_file.hpp"
 
 namespace stormglass {
 namespace {
 
+constexpr std::size_t kAttributeLengthLimit = 1'000'000;
 constexpr const char* kOneClusterOnly = "only a platform with one <cluster>, alone or inside one <zone>, can be read";
 
 using UnitFactors = std::map<std::string, double, std::less<>>;
@@ -65,28 +64,16 @@ std::string instead_of(std::string_view element) {
 
 class PlatformDocument {
  public:
-  explicit PlatformDocument(const Source& source) : source_(source) {
-    // pugixml never opens the DTD that a DOCTYPE names.
-    parsed_ = document_.load_buffer(source.text.data(), source.text.size(), pugi::parse_default | pugi::parse_doctype,
-                                    pugi::encoding_utf8);
-  }
-
-  [[nodiscard]] bool is_platform() const { return parsed_ && is(document_.document_element(), "platform"); }
+  explicit PlatformDocument(const XmlFile& file) : file_(file) {}
 
   [[nodiscard]] pugi::xml_node cluster() const {
-    const pugi::xml_node platform = document_.document_element();
-    for (const pugi::xml_node& node : document_.children()) {
-      if (node.type() != pugi::node_doctype) {
-        if (node != platform) refuse(node);
-      } else if (std::string_view(node.value()).find('[') != std::string_view::npos) {
-        throw InputError(place(node), "the DOCTYPE has declarations of its own, which are not read",
-                         "remove them, and write their values in place");
-      }
-    }
+    const pugi::xml_node platform = file_.root();
+    if (!platform.next_sibling().empty()) refuse(platform.next_sibling());
     allow(platform, {"version"});
     const std::string version = platform.attribute("version").value();
     if (const double number = to_number(version).value_or(0); number < 4 || number > 4.1) {
-      throw InputError(place(platform), fmt::format("<platform> has version={}, not 4 or 4.1", quoted_text(version)),
+      throw InputError(file_.place(platform),
+                       fmt::format("<platform> has version={}, not 4 or 4.1", quoted_text(version)),
                        "convert an older file with SimGrid's simgrid_update_xml");
     }
     pugi::xml_node node = only_child(platform, {"cluster", "zone", "AS"});
@@ -101,27 +88,17 @@ class PlatformDocument {
     return node;
   }
 
-  /// Names point into one copy of the text, so an attribute's distance from its element's name is that in the file.
-  [[nodiscard]] std::string place(const pugi::xml_node& node, const pugi::xml_attribute& attribute = {}) const {
-    const std::ptrdiff_t offset = node.offset_debug() + (attribute.empty() ? 0 : attribute.name() - node.name());
-    const std::string_view before = std::string_view(source_.text).substr(0, static_cast<std::size_t>(offset));
-    return fmt::format("{}:{}", source_.name, std::ranges::count(before, '\n') + 1);
-  }
-
  private:
   static bool is(const pugi::xml_node& node, std::string_view name) { return node.name() == name; }
 
   [[noreturn]] void refuse(const pugi::xml_node& node) const {
-    if (node.type() != pugi::node_element) {
-      throw InputError(place(node), fmt::format("<{}> holds loose text", node.parent().name()),
-                       "put values in attributes, and notes in <!-- -->");
-    }
+    file_.require_element(node);
     const std::string id = node.attribute("id").value();
     const bool second = !node.previous_sibling(node.name()).empty();
-    throw InputError(place(node),
+    throw InputError(file_.place(node),
                      fmt::format("{}<{}{}> is not supported{}", second ? "a second " : "", node.name(),
                                  id.empty() ? "" : " id=" + quoted_text(id),
-                                 node.parent() == document_ ? "" : fmt::format(" in <{}>", node.parent().name())),
+                                 node.parent() == node.root() ? "" : fmt::format(" in <{}>", node.parent().name())),
                      instead_of(node.name()));
   }
 
@@ -130,7 +107,7 @@ class PlatformDocument {
       if (child != parent.first_child() || !names.contains(child.name())) refuse(child);
     }
     if (parent.first_child().empty()) {
-      throw InputError(place(parent), fmt::format("<{}> holds no <cluster>", parent.name()), kOneClusterOnly);
+      throw InputError(file_.place(parent), fmt::format("<{}> holds no <cluster>", parent.name()), kOneClusterOnly);
     }
     return parent.first_child();
   }
@@ -139,48 +116,38 @@ class PlatformDocument {
     for (const pugi::xml_attribute& attribute : node.attributes()) {
       const std::string name = attribute.name();
       if (std::ranges::find(names, name) == names.end()) {
-        throw InputError(place(node, attribute),
+        throw InputError(file_.place(node, attribute),
                          fmt::format("the attribute {} is not supported in <{}>", quoted_text(name), node.name()),
                          name.ends_with("_file") ? instead_of("trace") : suggest(name, names));
       }
       if (node.attribute(name.c_str()) != attribute) {
-        throw InputError(place(node, attribute), fmt::format("<{}> has {} twice", node.name(), name), "keep one");
+        throw InputError(file_.place(node, attribute), fmt::format("<{}> has {} twice", node.name(), name), "keep one");
       }
     }
   }
 
-  const Source& source_;
-  pugi::xml_document document_;
-  bool parsed_ = false;
+  const XmlFile& file_;
 };
 
 }  // namespace
 
-std::vector<std::string> split_at(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  boost::split(parts, text, [&](char letter) { return letter == separator; });
-  return parts;
-}
-
-std::optional<SimGridCluster> SimGridCluster::read(const Source& source) {
-  const PlatformDocument document(source);
-  if (!document.is_platform()) return std::nullopt;
-  const pugi::xml_node node = document.cluster();
-  SimGridCluster cluster;
-  cluster.place_ = document.place(node);
+SimGridCluster::SimGridCluster(const XmlFile& file) {
+  const pugi::xml_node node = PlatformDocument(file).cluster();
+  place_ = file.place(node);
   for (const pugi::xml_attribute& attribute : node.attributes()) {
-    cluster.attributes_[attribute.name()] = {std::string(trimmed(attribute.value())), document.place(node, attribute)};
+    attributes_[attribute.name()] = {std::string(trimmed(attribute.value())), file.place(node, attribute)};
+    if (text(attribute.name()).size() <= kAttributeLengthLimit) continue;
+    fail(attribute.name(), fmt::format("is longer than {} characters", kAttributeLengthLimit), "shorten it");
   }
   for (const auto& [name, example] : {std::pair("radical", "0-15"), std::pair("speed", "2Gf"),
                                       std::pair("bw", "125MBps"), std::pair("lat", "50us")}) {
-    if (!cluster.has(name)) cluster.fail(name, "is missing", fmt::format("add it, as in {}=\"{}\"", name, example));
+    if (!has(name)) fail(name, "is missing", fmt::format("add it, as in {}=\"{}\"", name, example));
   }
-  return cluster;
 }
 
-std::string SimGridCluster::text(const std::string& name) const {
+std::string_view SimGridCluster::text(const std::string& name) const {
   const auto found = attributes_.find(name);
-  return found == attributes_.end() ? "" : found->second.text;
+  return found == attributes_.end() ? std::string_view() : found->second.text;
 }
 
 std::string SimGridCluster::spelled(const std::string& name) const {
@@ -192,7 +159,7 @@ std::string SimGridCluster::choice(const std::string& name, const std::vector<st
   if (std::ranges::find(choices, text(name)) == choices.end()) {
     fail(name, "is not known", fmt::format("use one of {}", fmt::join(choices, ", ")));
   }
-  return text(name);
+  return std::string(text(name));
 }
 
 double SimGridCluster::quantity(const std::string& name, Dimension dimension) const {
@@ -201,18 +168,17 @@ double SimGridCluster::quantity(const std::string& name, Dimension dimension) co
 
 double SimGridCluster::quantity(const std::string& name, std::string_view part, Dimension dimension) const {
   part = trimmed(part);
-  if (part.starts_with('+')) part.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
-  if (error != std::errc() || !std::isfinite(number)) fail(name, "is not a number with a unit", unit_advice(dimension));
-  const std::string_view unit = trimmed(part.substr(static_cast<std::size_t>(end - part.data())));
+  const std::optional<double> number = take_number(part);
+  if (!number) fail(name, "is not a number with a unit", unit_advice(dimension));
+  const std::string_view unit = trimmed(part);
+  if (unit.starts_with(',')) fail(name, "has a comma, which could mark decimals or thousands", unit_advice(dimension));
   const UnitFactors units = simgrid_units(dimension);
   const auto found = units.find(unit);
   if (found == units.end()) {
     fail(name, fmt::format("has the unit {}, which SimGrid does not know", quoted_text(unit)), unit_advice(dimension));
   }
-  if (number < 0) fail(name, "is negative", unit_advice(dimension));
-  const double value = number * found->second;
+  if (*number < 0) fail(name, "is negative", unit_advice(dimension));
+  const double value = *number * found->second;
   const bool is_time = dimension == Dimension::Duration;
   if (is_time ? value > to_seconds(kDelayLimit) : value > 1e30 || (value > 0 && value < 1)) {
     fail(name, fmt::format("comes to {}, which is out of range", format_quantity(std::min(value, 1e31), dimension)),
@@ -222,21 +188,16 @@ double SimGridCluster::quantity(const std::string& name, std::string_view part, 
 }
 
 int SimGridCluster::whole(const std::string& name, std::string_view part, int least, int most) const {
-  part = trimmed(part);
-  int number = 0;
-  const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
-  if (error != std::errc() || end != part.data() + part.size() || number < least || number > most) {
-    fail(name, fmt::format("has {} where a count belongs", quoted_text(part)),
-         fmt::format("give a whole number from {} to {}", least, most));
-  }
-  return number;
+  if (const std::optional<int> number = to_whole(part, least, most)) return *number;
+  fail(name, fmt::format("has {} where a count belongs", quoted_text(trimmed(part))),
+       fmt::format("give a whole number from {} to {}", least, most));
 }
 
 int SimGridCluster::hosts() const {
   const char* fix = "list each host's number once, as in 0-15,32,40-47";
   std::vector<std::pair<int, int>> ranges;
-  for (const std::string& range : split_at(text("radical"), ',')) {
-    const std::vector<std::string> ends = split_at(range, '-');
+  for (const std::string_view range : split_at(text("radical"), ",")) {
+    const std::vector<std::string_view> ends = split_at(range, "-");
     const int first = whole("radical", ends.front(), 0, std::numeric_limits<int>::max());
     const int last = whole("radical", ends.back(), 0, std::numeric_limits<int>::max());
     if (ends.size() > 2 || last < first) fail("radical", quoted_text(range) + " is not a rising range", fix);

@@ -1,24 +1,24 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/text/quantity.hpp"
-#include "models/text/source.hpp"
 
 namespace stormglass {
+
+class XmlFile;
 
 /// The attributes of the one <cluster> in a SimGrid platform. Every fault is an `InputError` at the attribute's line.
 class SimGridCluster {
  public:
-  /// Nothing if `source` is not XML with <platform> as its root. All else in a platform is refused.
-  static std::optional<SimGridCluster> read(const Source& source);
+  /// All else in the platform is refused.
+  explicit SimGridCluster(const XmlFile& file);
 
   /// An empty attribute counts as absent, as it does in SimGrid.
   [[nodiscard]] bool has(const std::string& name) const { return !text(name).empty(); }
-  [[nodiscard]] std::string text(const std::string& name) const;
+  [[nodiscard]] std::string_view text(const std::string& name) const;
   /// Such as `bw="125MBps"`.
   [[nodiscard]] std::string spelled(const std::string& name) const;
   /// One of `choices`, of which the first is the default.
@@ -42,7 +42,5 @@ class SimGridCluster {
   std::string place_;
   std::map<std::string, Attribute> attributes_;
 };
-
-std::vector<std::string> split_at(const std::string& text, char separator);
 
 }  // namespace stormglass

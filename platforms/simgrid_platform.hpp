@@ -1,13 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/text/value.hpp"
 
 namespace stormglass {
+
+class XmlFile;
 
 /// A SimGrid platform as a machine file, with a source for every value.
 struct SimGridPlatform {
@@ -26,7 +27,7 @@ struct SimGridPlatform {
   [[nodiscard]] std::vector<std::string> warnings(const Origins& origins) const;
 };
 
-/// Nothing if `source` is not XML with <platform> as its root.
-std::optional<SimGridPlatform> read_simgrid_platform(const Source& source);
+/// Of a file whose root is <platform>.
+SimGridPlatform read_simgrid_platform(const XmlFile& file);
 
 }  // namespace stormglass

@@ -23,6 +23,7 @@ struct Spec {
   Dimension dimension = Dimension::Size;
   bool positive = false;             ///< zero is refused as well as negative values
   bool or_text = false;              ///< an object for which one of `choices` may stand
+  std::size_t most = 1 << 16;        ///< items of a list, or keys of a map
   std::vector<std::string> choices;  ///< of a text; empty for any
   std::vector<Spec> children;        ///< an object's keys, or the one spec of a map's values
 

@@ -2,58 +2,48 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
-#include <pugixml.hpp>
 #include <sstream>
 
-#include "models/error.hpp"
 #include "models/text/words.hpp"
 #include "platforms/spec.hpp"
+#include "platforms/xml_file.hpp"
 
 namespace stormglass {
 namespace {
 
-constexpr int kXmlDepthLimit = 16;
-constexpr std::size_t kXmlKeyLimit = 10000;
+/// More than any object has, so that `conform` can name the unknown ones.
+constexpr std::size_t kElementKeyLimit = 100;
 
-std::string place_of(const Source& source, std::ptrdiff_t offset) {
-  const std::string_view before = std::string_view(source.text).substr(0, static_cast<std::size_t>(offset));
-  return fmt::format("{}:{}", source.name, std::ranges::count(before, '\n') + 1);
-}
-
-/// `spec` is null below an unknown key, which `conform` reports later.
-Json tree_of(const pugi::xml_node& element, const Spec* spec, const Source& source, int depth) {
-  const auto fail = [&](const pugi::xml_node& node, const std::string& problem, const std::string& fix) {
-    throw InputError(place_of(source, node.offset_debug()), problem, fix);
-  };
-  if (depth > kXmlDepthLimit) fail(element, "elements nest too deeply", "check that each one is closed");
+Json tree_of(const pugi::xml_node& element, const Spec& spec, const XmlFile& file) {
   if (element.first_attribute().empty() && !element.text().empty() && element.first_child() == element.last_child()) {
     return trimmed(element.text().get());
   }
+  const std::size_t most = spec.type == Spec::Type::Map ? spec.most : kElementKeyLimit;
   Json tree = Json::object();
   const auto add = [&](const pugi::xml_node& node, const std::string& key, Json value, bool may_repeat) {
-    if (tree.size() > kXmlKeyLimit) fail(node, fmt::format("<{}> has too many keys", element.name()), "use fewer");
-    if (!tree.contains(key)) {
+    const auto earlier = tree.find(key);
+    if (earlier == tree.end()) {
       tree[key] = std::move(value);
-      return;
+      if (tree.size() <= most) return;
+      throw InputError(file.place(node), fmt::format("<{}> has more than {} keys", element.name(), most), "use fewer");
     }
-    if (!may_repeat)
-      fail(node, fmt::format("duplicate key \"{}\" in <{}>", key, element.name()), "keep one of the two");
-    if (!tree[key].is_array()) tree[key] = Json::array({tree[key]});
-    tree[key].push_back(std::move(value));
+    if (!may_repeat) {
+      throw InputError(file.place(node), fmt::format("duplicate key {} in <{}>", quoted_text(key), element.name()),
+                       "keep one of the two");
+    }
+    if (!earlier->is_array()) *earlier = Json::array({*earlier});
+    earlier->push_back(std::move(value));
   };
   for (const pugi::xml_attribute& attribute : element.attributes()) {
     const std::string name = attribute.name();
     if (!name.starts_with("xmlns") && !name.starts_with("xsi:")) add(element, name, attribute.value(), false);
   }
   for (const pugi::xml_node& child : element.children()) {
-    if (child.type() != pugi::node_element) {
-      fail(child, fmt::format("<{}> holds loose text", element.name()),
-           "put values in attributes, and notes in <!-- -->");
-    }
-    const Spec* inner = spec == nullptr ? nullptr : spec->child(child.name());
-    add(child, child.name(), tree_of(child, inner, source, depth + 1),
+    file.require_element(child);
+    // Only known elements are entered, which bounds the depth. `conform` reports the others.
+    const Spec* inner = spec.child(child.name());
+    add(child, child.name(), inner == nullptr ? Json() : tree_of(child, *inner, file),
         inner == nullptr || inner->shape != Spec::Shape::One);
   }
   return tree;
@@ -86,20 +76,14 @@ void fill(pugi::xml_node element, const Spec& spec, const Json& tree) {
 
 }  // namespace
 
-Json parse_machine_xml(const Source& source) {
-  pugi::xml_document document;
-  const pugi::xml_parse_result parsed = document.load_buffer(source.text.data(), source.text.size());
-  if (!parsed) {
-    throw InputError(place_of(source, parsed.offset), "not valid XML: " + lower_case(parsed.description()),
-                     "look there for a missing quote, bracket or closing tag");
-  }
-  const pugi::xml_node root = document.document_element();
+Json parse_machine_xml(const XmlFile& file) {
+  const pugi::xml_node root = file.root();
   const pugi::xml_node stray = std::string_view(root.name()) == "machine" ? root.next_sibling() : root;
   if (!stray.empty()) {
-    throw InputError(place_of(source, stray.offset_debug()), fmt::format("<{}> is at the top level", stray.name()),
+    throw InputError(file.place(stray), fmt::format("<{}> is at the top level", stray.name()),
                      "a machine file is one <machine> element; `stormglass show tlcc --format xml` prints an example");
   }
-  return tree_of(root, &machine_spec(), source, 0);
+  return tree_of(root, machine_spec(), file);
 }
 
 std::string machine_xml(const Json& machine) {

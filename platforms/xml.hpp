@@ -6,8 +6,10 @@
 
 namespace stormglass {
 
+class XmlFile;
+
 /// A machine in XML as a tree of texts: elements are objects, attributes scalars, and repeated elements lists.
-Json parse_machine_xml(const Source& source);
+Json parse_machine_xml(const XmlFile& file);
 std::string machine_xml(const Json& machine);
 
 }  // namespace stormglass

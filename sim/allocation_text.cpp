@@ -1,34 +1,17 @@
 #include "sim/allocation_text.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "models/error.hpp"
 #include "models/text/words.hpp"
 
 namespace stormglass {
 namespace {
 
-std::vector<std::string_view> pieces_of(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(std::min(end + 1, text.size()))) {
-    end = text.find_first_of(separators);
-    pieces.push_back(text.substr(0, end));
-  }
-  return pieces;
-}
-
-/// Nothing but digits, or else -1.
-int node_count_of(std::string_view text) {
-  text = trimmed(text);
-  const bool digits = text.find_first_not_of("0123456789") == std::string_view::npos;
-  const double value = digits ? to_number(text).value_or(-1) : -1;
-  return value <= kNodeLimit ? static_cast<int>(value) : -1;
-}
+/// Or else -1.
+int node_count_of(std::string_view text) { return to_whole(text, 0, kNodeLimit).value_or(-1); }
 
 std::vector<int> coordinates_of(std::string_view text, int least, std::string_view whole) {
   std::vector<int> values;
-  for (const std::string_view piece : pieces_of(text, "x,")) {
+  for (const std::string_view piece : split_at(text, "x,")) {
     values.push_back(node_count_of(piece));
     if (values.back() >= least) continue;
     throw ValueError(quoted_text(whole) + " is not a box", "write box, box:4x4x2, or with a corner box:4x4x2@0,0,2");
@@ -37,9 +20,7 @@ std::vector<int> coordinates_of(std::string_view text, int least, std::string_vi
 }
 
 double busy_share_of(std::string_view text) {
-  const bool percent = text.ends_with('%');
-  const double share =
-      to_number(trimmed(text.substr(0, text.size() - (percent ? 1 : 0)))).value_or(-1) / (percent ? 100 : 1);
+  const double share = to_fraction(text).value_or(-1);
   if (share >= 0 && share <= 1) return share;
   throw ValueError(quoted_text(text) + " is not a share",
                    "give the share of nodes that are busy, from 0 to 1, as in fragmented:0.7");
@@ -48,7 +29,7 @@ double busy_share_of(std::string_view text) {
 /// A plus separates as a comma does, because `--vary` splits at commas.
 std::vector<std::pair<int, int>> node_ranges_of(std::string_view text) {
   std::vector<std::pair<int, int>> ranges;
-  for (const std::string_view piece : pieces_of(text, ",+")) {
+  for (const std::string_view piece : split_at(text, ",+")) {
     const std::string_view dash = piece.find("..") != std::string_view::npos ? ".." : "-";
     const std::size_t at = piece.find(dash);
     const int first = node_count_of(piece.substr(0, at));

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/algorithm/string/erase.hpp>
-#include <charconv>
 #include <cmath>
 #include <initializer_list>
 
@@ -45,6 +45,11 @@ constexpr auto kMultiples = std::to_array<Scale>({{"", 1},
                                                   {"mi", 0x1p20},
                                                   {"gi", 0x1p30},
                                                   {"ti", 0x1p40}});
+constexpr auto kLongTimes =
+    std::to_array<Scale>({{"min", 60}, {"minute", 60}, {"minutes", 60}, {"h", 3600}, {"hour", 3600}, {"hours", 3600}});
+
+/// Far above any number with its unit.
+constexpr std::size_t kQuantityLengthLimit = 1000;
 
 constexpr std::array<std::string_view, 5> kNouns = {"a time", "a size", "a bandwidth", "a flop rate", "a rate"};
 constexpr std::array<std::string_view, 5> kExamples = {"4.8 us", "8 KiB", "1.3 GB/s", "8.8 Gflop/s", "2 M/s"};
@@ -80,7 +85,7 @@ std::optional<Unit> find_unit(std::string_view typed) {
   if (const auto scale = prefixed(lower, kFractions, {"s", "sec", "secs", "second", "seconds"})) {
     return Unit{Dimension::Duration, *scale};
   }
-  if (lower == "min" || lower == "h") return Unit{Dimension::Duration, lower == "h" ? 3600.0 : 60.0};
+  if (const auto scale = prefixed(lower, kLongTimes, {""})) return Unit{Dimension::Duration, *scale};
   if (const auto scale = prefixed(lower, kMultiples, {"flop/s", "flops", "flops/s", "flop/sec", "f", "f/s"})) {
     return Unit{Dimension::FlopRate, *scale};
   }
@@ -104,13 +109,12 @@ struct Parts {
 
 std::optional<Parts> split_quantity(std::string_view text) {
   text = trimmed(text);
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || !std::isfinite(number)) return std::nullopt;
-  std::string unit(end, text.data() + text.size());
-  for (const char* space : {" ", "\t", "\u00a0", "\u202f"}) boost::erase_all(unit, space);
-  return Parts{number, unit};
+  if (text.size() > kQuantityLengthLimit) return std::nullopt;
+  const std::optional<double> number = take_number(text);
+  if (!number) return std::nullopt;
+  std::string unit(text);
+  for (const char* space : {" ", "\t", "\u00a0", "\u2009", "\u202f"}) boost::erase_all(unit, space);
+  return Parts{*number, unit};
 }
 
 /// Rounded to 15 digits, so that "1.3 GB/s" and "10.4 Gbit/s" are the same double.
@@ -127,12 +131,13 @@ double parse_quantity(std::string_view text, Dimension dimension) {
                       fmt::format("give {} such as \"{}\"", noun, example_of(dimension)));
   };
   const std::optional<Parts> parts = split_quantity(text);
-  if (!parts) throw fault("does not start with a number");
+  if (!parts) throw fault(text.size() > kQuantityLengthLimit ? "is too long" : "does not start with a number");
   if (parts->unit.empty()) {
     if (parts->number == 0 || dimension == Dimension::Size || dimension == Dimension::Frequency) return parts->number;
     throw fault("has no unit");
   }
   if (parts->unit.starts_with(',')) throw fault("has a comma, which could mark decimals or thousands");
+  if (parts->unit.find_first_of("0123456789.'_") == 0) throw fault("seems to have a thousands separator");
   const std::optional<Unit> unit = find_unit(parts->unit);
   if (!unit) throw fault("has an unknown unit");
   if (unit->dimension != dimension) {
@@ -157,7 +162,8 @@ std::string format_quantity(double value, Dimension dimension) {
   constexpr int kPlain = 4;
   const bool is_time = dimension == Dimension::Duration;
   // The factor keeps 999.97 from printing as 1000.
-  const int thousands = value == 0 ? 0 : static_cast<int>(std::floor(std::log10(std::abs(value) * 1.00005) / 3));
+  const int thousands =
+      std::isnormal(value * 1.00005) ? static_cast<int>(std::floor(std::log10(std::abs(value) * 1.00005) / 3)) : 0;
   const int power = is_time ? std::clamp(thousands, -kPlain, 0) : std::clamp(thousands, 0, 6);
   const double shown = value / std::pow(1e3, power);
   return fmt::format("{} {}{}", shown < 1e4 ? fmt::format("{:.4g}", shown) : fmt::format("{:.0f}", shown),

@@ -12,7 +12,8 @@ enum class Dimension { Duration, Size, Bandwidth, FlopRate, Frequency };
 /// Sizes, frequencies and zero need no unit.
 double parse_quantity(std::string_view text, Dimension dimension);
 
-/// The same in any dimension, or nothing if `text` is not a number followed by a known unit.
+/// The same in any dimension, or nothing if `text` is not a number followed by a known unit. An ambiguous
+/// unit still throws.
 std::optional<double> parse_any_quantity(std::string_view text);
 
 /// Three or four significant digits with the unit that suits them, such as "4.8 µs".

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -34,16 +35,23 @@ std::string_view without_byte_order_mark(std::string_view start, const std::stri
 
 Source read_source(const std::filesystem::path& path, std::string_view what) {
   std::ifstream stream = open_input(path, what);
-  std::string text;
+  Source source = {path.string(), {}, path.parent_path()};
   std::array<char, 1 << 16> block{};
   while (stream.read(block.data(), block.size()).gcount() > 0) {
-    text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-    if (text.size() > kSourceSizeLimit) {
-      throw InputError(path.string(), fmt::format("is larger than {} MiB", kSourceSizeLimit >> 20),
-                       fmt::format("check that this is the {} file", what));
-    }
+    const std::string_view bytes(block.data(), static_cast<std::size_t>(stream.gcount()));
+    source.text += source.text.empty() ? without_byte_order_mark(bytes, source.name) : bytes;
+    require_size(source, kSourceSizeLimit, what);
   }
-  return {path.string(), std::string(without_byte_order_mark(text, path.string())), path.parent_path()};
+  if (stream.bad()) throw InputError(source.name, "cannot be read to its end", "check the disk that holds it");
+  return source;
+}
+
+Source read_named_source(const std::filesystem::path& path, std::string_view what) {
+  std::error_code ignored;
+  if (std::filesystem::is_other(path, ignored)) {
+    throw InputError(path.string(), "is a pipe or a device", fmt::format("write the {} to a file first", what));
+  }
+  return read_source(path, what);
 }
 
 Source shipped_source(const ShippedFile& file) {
@@ -51,17 +59,29 @@ Source shipped_source(const ShippedFile& file) {
 }
 
 Source find_source(const std::string& name_or_path, std::span<const ShippedFile> shipped, std::string_view what,
-                   const std::filesystem::path& folder) {
+                   const Source* parent) {
   for (const ShippedFile& file : shipped) {
     if (file.name() == name_or_path) return shipped_source(file);
   }
-  const std::filesystem::path path = folder / name_or_path;
+  const std::filesystem::path path = (parent != nullptr ? parent->folder : "") / name_or_path;
   std::error_code ignored;
   if (name_or_path.find_first_of("/.") == std::string::npos && !std::filesystem::is_regular_file(path, ignored)) {
     throw ValueError(fmt::format("\"{}\" is neither a shipped {} nor a file", name_or_path, what),
                      suggest(name_or_path, names_of(shipped)));
   }
-  return read_source(path, what);
+  return parent != nullptr ? read_named_source(path, what) : read_source(path, what);
+}
+
+void require_size(const Source& source, std::size_t limit, std::string_view what) {
+  if (source.text.size() <= limit) return;
+  throw InputError(source.name, fmt::format("is larger than {} MiB", limit >> 20),
+                   fmt::format("check that this is the {} file, and shorten it", what));
+}
+
+std::string place_at(const Source& source, std::size_t offset) {
+  const std::string_view before = std::string_view(source.text).substr(0, offset);
+  const char ending = before.find('\n') == std::string_view::npos && !before.ends_with('\r') ? '\r' : '\n';
+  return fmt::format("{}:{}", source.name, std::ranges::count(before, ending) + 1);
 }
 
 std::vector<std::string> names_of(std::span<const ShippedFile> shipped) {

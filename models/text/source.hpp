@@ -25,7 +25,7 @@ struct ShippedFile {
   [[nodiscard]] std::string_view name() const { return file_name.substr(0, file_name.rfind('.')); }
 };
 
-inline constexpr std::size_t kSourceSizeLimit = std::size_t{256} << 20;
+inline constexpr std::size_t kSourceSizeLimit = std::size_t{128} << 20;
 
 /// Opens a file for reading, or says why it cannot. `what` is its role, such as "machine".
 std::ifstream open_input(const std::filesystem::path& path, std::string_view what);
@@ -33,10 +33,17 @@ std::ifstream open_input(const std::filesystem::path& path, std::string_view wha
 std::string_view without_byte_order_mark(std::string_view start, const std::string& file);
 
 Source read_source(const std::filesystem::path& path, std::string_view what);
+/// The same of a file that another names. It must be regular, since a pipe or a device could wait for ever.
+Source read_named_source(const std::filesystem::path& path, std::string_view what);
 Source shipped_source(const ShippedFile& file);
-/// A shipped file by name, or else a file by its path from `folder`.
+/// A shipped file by name, or else a file by its path, which starts from the folder of `parent`, if a file names it.
 Source find_source(const std::string& name_or_path, std::span<const ShippedFile> shipped, std::string_view what,
-                   const std::filesystem::path& folder = {});
+                   const Source* parent = nullptr);
+
+/// Refuses a text of more than `limit` bytes, a whole number of MiB.
+void require_size(const Source& source, std::size_t limit, std::string_view what);
+/// "file:line" of the byte at `offset`.
+std::string place_at(const Source& source, std::size_t offset);
 
 std::vector<std::string> names_of(std::span<const ShippedFile> shipped);
 

@@ -3,66 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
-#include <set>
 
-#include "models/error.hpp"
 #include "models/text/words.hpp"
 
 namespace stormglass {
-namespace {
-
-constexpr std::size_t kKeyLimit = 10000;
-
-/// The parser's own words, without its exception number or position.
-std::string reason(const Json::exception& error) {
-  const std::string_view text = error.what();
-  const std::size_t dash = text.find(" - ");
-  const std::string_view rest = text.substr(dash == std::string_view::npos ? text.find("] ") + 2 : dash + 3);
-  return std::string(rest.substr(0, rest.find("; last read")));
-}
-
-}  // namespace
-
-Json parse_json(const Source& source) {
-  struct Open {
-    std::set<std::string> keys;
-    std::string latest;
-  };
-  std::vector<Open> open;
-  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > kNestingLimit) {
-      throw InputError(source.name, fmt::format("nests deeper than {} levels", kNestingLimit), "flatten it");
-    }
-    if (event == Json::parse_event_t::object_start) open.emplace_back();
-    if (event == Json::parse_event_t::object_end) open.pop_back();
-    if (event != Json::parse_event_t::key) return true;
-    open.back().latest = parsed.get<std::string>();
-    const bool is_new = open.back().keys.insert(open.back().latest).second;
-    if (is_new && open.back().keys.size() <= kKeyLimit) return true;
-    std::string path;
-    for (const Open& object : open) path = join_path(path, object.latest);
-    throw InputError(source.name + ": " + path,
-                     is_new ? fmt::format("an object has more than {} keys", kKeyLimit) : "duplicate key",
-                     is_new ? "use fewer" : "keep one of the two");
-  };
-  if (trimmed(source.text).empty()) throw InputError(source.name, "is empty", "check that the file was saved");
-  try {
-    return Json::parse(source.text, watch, true, true);
-  } catch (const Json::parse_error& error) {
-    const std::string_view before = std::string_view(source.text).substr(0, error.byte - 1);
-    throw InputError(fmt::format("{}:{}", source.name, std::ranges::count(before, '\n') + 1),
-                     "not valid JSON: " + reason(error),
-                     "look there for a missing or extra comma, bracket or double quote, or text that is not UTF-8");
-  } catch (const Json::exception& error) {
-    throw InputError(source.name, reason(error), "use a smaller number");
-  }
-}
-
-std::string json_text(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 std::string join_path(std::string_view path, std::string_view key) {
   return path.empty() ? std::string(key) : fmt::format("{}.{}", path, key);
@@ -91,16 +37,20 @@ std::vector<std::pair<std::string, Value>> Value::members() const {
   return all;
 }
 
-std::vector<Value> Value::items() const {
+std::vector<Value> Value::items(std::size_t most) const {
   if (!is_list()) return {*this};
+  if (json_->size() > most) fail(fmt::format("has {} items", json_->size()), fmt::format("list at most {}", most));
   std::vector<Value> all;
+  all.reserve(json_->size());
   for (const Json& item : *json_) all.emplace_back(item, *origins_, fmt::format("{}[{}]", path_, all.size()));
   return all;
 }
 
 void Value::allow(const std::vector<std::string>& keys) const {
-  for (const auto& [key, value] : members()) {
-    if (std::ranges::find(keys, key) == keys.end()) value.fail("unknown key", suggest(key, keys));
+  require_object();
+  for (auto member = json_->begin(); member != json_->end(); ++member) {
+    if (std::ranges::find(keys, member.key()) != keys.end()) continue;
+    Value(*member, *origins_, join_path(path_, member.key())).fail("unknown key", suggest(member.key(), keys));
   }
 }
 
@@ -128,26 +78,17 @@ bool Value::flag() const {
   return word == "true";
 }
 
-double Value::number() const {
-  const std::optional<double> value = to_number(trimmed(text()));
-  if (!value) fail(quoted_text(text()) + " is not a number", "write a plain number such as 2 or 0.5");
-  return *value;
-}
+double Value::number() const { return parsed(parse_number); }
 
 int Value::count(int least, int most) const {
-  const double value = number();
-  if (value != std::floor(value) || value < least || value > most) {
-    fail(fmt::format("is {}", text()), fmt::format("give a whole number from {} to {}", least, most));
+  if (json_->is_number_integer() && json_->get<double>() >= least && json_->get<double>() <= most) {
+    return json_->get<int>();
   }
-  return static_cast<int>(value);
+  return parsed([&](std::string_view word) { return parse_whole(word, least, most); });
 }
 
 double Value::quantity(Dimension dimension) const {
-  try {
-    return parse_quantity(text(), dimension);
-  } catch (const ValueError& error) {
-    throw error.at(place());
-  }
+  return parsed([&](std::string_view words) { return parse_quantity(words, dimension); });
 }
 
 std::size_t Value::choice(const std::vector<std::string>& names) const {

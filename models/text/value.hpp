@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/error.hpp"
 #include "models/text/quantity.hpp"
 #include "models/text/source.hpp"
 
@@ -17,9 +18,12 @@ namespace stormglass {
 using Json = nlohmann::ordered_json;
 
 inline constexpr int kNestingLimit = 200;
+inline constexpr std::size_t kKeyLimit = 10'000;
+inline constexpr std::size_t kListLimit = 1 << 20;
+inline constexpr std::size_t kValueLimit = 8'000'000;
 
 /// Parses JSON, with comments. Refuses a key that appears twice, and names the line of a syntax error.
-Json parse_json(const Source& source);
+Json parse_json(const Source& source, std::size_t value_limit = kValueLimit);
 /// JSON text in which bytes that are not UTF-8, as a path may hold, are replaced.
 std::string json_text(const Json& json, int indent = 2);
 
@@ -38,8 +42,8 @@ class Value {
   [[nodiscard]] std::optional<Value> find(std::string_view path) const;
   [[nodiscard]] Value operator[](std::string_view path) const;
   [[nodiscard]] std::vector<std::pair<std::string, Value>> members() const;
-  /// The items of a list, or a lone value as a list of one.
-  [[nodiscard]] std::vector<Value> items() const;
+  /// The items of a list, or a lone value as a list of one. Refuses more than `most`.
+  [[nodiscard]] std::vector<Value> items(std::size_t most = kListLimit) const;
   /// Refuses any other key, suggesting the nearest of these.
   void allow(const std::vector<std::string>& keys) const;
   /// Refuses a file whose "format" is not one that this release reads.
@@ -54,6 +58,15 @@ class Value {
   [[nodiscard]] double number() const;
   [[nodiscard]] int count(int least, int most) const;
   [[nodiscard]] double quantity(Dimension dimension) const;
+  /// What `parse` makes of the text. Its `ValueError` gets this place.
+  template <class Parse>
+  auto parsed(const Parse& parse) const {
+    try {
+      return parse(text());
+    } catch (const ValueError& error) {
+      throw error.at(place());
+    }
+  }
   /// The index of the text among `names`.
   [[nodiscard]] std::size_t choice(const std::vector<std::string>& names) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,7 +13,7 @@ std::string suggest(std::string_view word, const std::vector<std::string>& known
 
 template <class Range>
 std::vector<std::string> strings_of(const Range& range) {
-  return {std::begin(range), std::end(range)};
+  return std::vector<std::string>(std::begin(range), std::end(range));
 }
 
 std::string lower_case(std::string_view text);
@@ -32,8 +33,30 @@ inline std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-/// The whole of `text` as a finite number, whatever the locale.
+/// Takes the next line off the front of `text`, with its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
+/// The parts of `text` between any of `separators`, empty ones too. Throws `ValueError` if there are millions.
+std::vector<std::string_view> split_at(std::string_view text, std::string_view separators);
+
+// No number depends on the locale.
+
+/// Takes a finite number off the front of `text`, if one is there.
+std::optional<double> take_number(std::string_view& text);
+/// The whole of `text` as a finite number.
 std::optional<double> to_number(std::string_view text);
+/// "0.1" or "10%".
+std::optional<double> to_fraction(std::string_view text);
+/// A whole number in a range, with any blanks around it. 1e3 and 2.0 are whole, but 1.000 may mean a thousand.
+std::optional<int> to_whole(std::string_view text, int least, int most);
+/// Whether a list that commas part holds something like "1,024", which is more likely one number than two.
+bool has_thousands_comma(std::string_view list);
+
+// These throw a `ValueError` that names the cause, and allow blanks around the number.
+
+double parse_number(std::string_view text);
+int parse_whole(std::string_view text, int least, int most);
+/// Any number of 64 bits, such as a seed, which a double would round.
+std::uint64_t parse_unsigned(std::string_view text);
 
 /// One `KEY=VALUE` from the command line.
 struct Assignment {

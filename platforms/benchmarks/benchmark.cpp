@@ -17,6 +17,12 @@ Reader stream_reader();
 
 namespace {
 
+constexpr std::size_t kOutputSizeLimit = 32 << 20;
+constexpr std::size_t kLineLimit = 1'000'000;
+constexpr std::size_t kLineLengthLimit = 1'000'000;
+constexpr std::ptrdiff_t kTableLimit = 1000;
+constexpr std::size_t kNotesShown = 5;
+
 const std::vector<Reader>& readers() {
   static const std::vector<Reader> all = {osu_reader(), imb_reader(), hpcc_reader(), stream_reader()};
   return all;
@@ -33,12 +39,17 @@ std::string_view without_label(std::string_view text) {
   return labelled && text.substr(end + 1).find_first_not_of(" \t") != 0 ? text.substr(end + 1) : text;
 }
 
-/// Without the colours of a terminal's log, or the no-break spaces of a table pasted from a page.
+/// Without the colours of a terminal's log, the no-break spaces of a table pasted from a page, or the byte-order marks
+/// of files that were joined.
 std::string plain_text(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
     if (text.starts_with("\x1b[")) {
       text.remove_prefix(std::min(text.find_first_not_of("0123456789;", 2), text.size() - 1) + 1);
+      continue;
+    }
+    if (text.starts_with("\ufeff")) {
+      text.remove_prefix(3);
       continue;
     }
     const bool no_break = text.starts_with("\u00a0");
@@ -48,13 +59,19 @@ std::string plain_text(std::string_view text) {
   return plain;
 }
 
-std::vector<Line> lines_of(std::string_view text) {
+std::vector<Line> lines_of(std::string_view text, const std::string& file) {
+  constexpr const char* kFix = "keep only the benchmarks' own output";
   std::vector<Line> lines;
   for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    const std::string_view line = trimmed(without_label(trimmed(text.substr(0, end))));
-    if (!line.empty()) lines.push_back({line, number, end < text.size()});
-    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+    if (number > kLineLimit) throw InputError(file, fmt::format("has more than {} lines", kLineLimit), kFix);
+    const std::size_t left = text.size();
+    const std::string_view whole = take_line(text);
+    if (whole.size() > kLineLengthLimit) {
+      throw InputError(fmt::format("{}:{}", file, number),
+                       fmt::format("is longer than {} characters", kLineLengthLimit), kFix);
+    }
+    const std::string_view line = trimmed(without_label(trimmed(whole)));
+    if (!line.empty()) lines.push_back({line, number, whole.size() < left});
   }
   return lines;
 }
@@ -62,8 +79,9 @@ std::vector<Line> lines_of(std::string_view text) {
 }  // namespace
 
 Output read_output(const Source& source) {
+  require_size(source, kOutputSizeLimit, "benchmark output");
   const std::string text = plain_text(source.text);
-  const std::vector<Line> lines = lines_of(text);
+  const std::vector<Line> lines = lines_of(text, source.name);
   const auto reader_of = [](const Line& line) {
     return std::ranges::find_if(readers(), [&](const Reader& reader) { return reader.starts(line.text); });
   };
@@ -74,12 +92,17 @@ Output read_output(const Source& source) {
     throw InputError(source.name, "is not the output of a benchmark that calibrate reads",
                      "give what the OSU or Intel MPI benchmarks, HPCC or STREAM print, with its title lines");
   }
+  if (std::count_if(first, lines.end(), starts) > kTableLimit) {
+    throw InputError(source.name, fmt::format("has more than {} tables", kTableLimit),
+                     "keep one run of each benchmark");
+  }
   while (first != lines.end()) {
     const auto end = std::find_if(first + 1, lines.end(), starts);
     reader_of(*first)->read({source.name, {lines.begin(), first}, {first, end}, output});
     first = end;
   }
   if (output.tables.empty()) {
+    output.notes.resize(std::min(output.notes.size(), kNotesShown));
     throw InputError(source.name,
                      fmt::format("has no results that calibrate can use ({})", fmt::join(output.notes, "; ")),
                      "leave it out, or run the benchmark again");

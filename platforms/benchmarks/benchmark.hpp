@@ -34,9 +34,12 @@ struct Table {
   int job_ranks = 0;  ///< with those that only waited
   int nodes = 0;
   int window = 0;
-  bool mean = false;       ///< whether times are means over ranks, and not the slowest's
-  bool coarse = false;     ///< a ping-pong of two sizes, summed up over many pairs
-  double working_set = 0;  ///< of each rank of a `Stream`
+  bool mean = false;          ///< whether times are means over ranks, and not the slowest's
+  bool coarse = false;        ///< a ping-pong of two sizes, summed up over many pairs
+  bool ranks_hinted = false;  ///< `ranks` is what a job script printed nearby, so the user may overrule it
+  bool pair_apart = false;    ///< a job of two ranks is taken to have been on two nodes
+  bool one_node = false;      ///< the job is taken to have been on one node
+  double working_set = 0;     ///< of each rank of a `Stream`
   std::vector<Row> rows;
 };
 

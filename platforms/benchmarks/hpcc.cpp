@@ -17,17 +17,18 @@ void read_hpcc(const Section& section) {
       std::ranges::find_if(section.lines(), [](const Line& line) { return line.text.starts_with("End of Summary"); });
   std::span<const Line> lines(section.lines().begin(), end);
   if (!lines.back().ended) lines = lines.first(lines.size() - 1);
-  const int ranks = count_after(lines, "CommWorldProcs");
+  const int ranks = section.count_after(lines, "CommWorldProcs");
   if (ranks == 0) return section.note(section.lines().front(), "this summary is skipped: it lacks CommWorldProcs");
 
-  const int threads = std::max(count_after(lines, "STREAM_Threads"), 1);
+  const int threads = std::max(section.count_after(lines, "STREAM_Threads"), 1);
   for (const std::string mode : {"Single", "Star"}) {
     Table table = {.title = "HPCC " + mode + "STREAM Triad",
                    .test = Test::Stream,
                    .ranks = mode == "Star" ? ranks : 1,
-                   .job_ranks = ranks};
-    table.working_set = number_after(lines, "STREAM_VectorSize").value_or(0) * kBytesPerElement;
-    if (const auto rate = number_after(lines, mode + "STREAM_Triad")) table.rows = {{kGigabyte, 1 / *rate}};
+                   .job_ranks = ranks,
+                   .pair_apart = true};
+    table.working_set = section.number_after(lines, "STREAM_VectorSize").value_or(0) * kBytesPerElement;
+    if (const auto rate = section.number_after(lines, mode + "STREAM_Triad")) table.rows = {{kGigabyte, 1 / *rate}};
     if (threads > 1) {
       section.note(lines.front(),
                    table.title + " is skipped: its ranks had several threads; run it with OMP_NUM_THREADS=1");
@@ -37,9 +38,9 @@ void read_hpcc(const Section& section) {
   }
 
   Table table = {.title = "HPCC ping-pong", .test = Test::PingPong, .ranks = 2, .job_ranks = ranks, .coarse = true};
-  if (const auto latency = number_after(lines, "AvgPingPongLatency_usec"))
+  if (const auto latency = section.number_after(lines, "AvgPingPongLatency_usec"))
     table.rows.push_back({kLatencyBytes, *latency * kMicrosecond});
-  if (const auto rate = number_after(lines, "AvgPingPongBandwidth_GBytes")) {
+  if (const auto rate = section.number_after(lines, "AvgPingPongBandwidth_GBytes")) {
     table.rows.push_back({kBandwidthBytes, kBandwidthBytes / (*rate * kGigabyte)});
   }
   if (ranks > 1) section.add(std::move(table));

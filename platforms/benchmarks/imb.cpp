@@ -28,10 +28,11 @@ void read_imb(const Section& section) {
   std::optional<Table> table = table_named(lower_case(name));
   if (!table) return section.note(heading, quoted_text(name) + " is skipped: calibrate has no use for this test");
   table->title = "IMB " + std::string(name);
-  table->ranks = table->job_ranks = count_after(section.lines(), "#processes");
+  table->ranks = table->job_ranks = section.count_after(section.lines(), "#processes");
   for (const Line& line : section.lines()) {
-    if (line.text.find("additional process") != std::string_view::npos)
-      table->job_ranks += count_after({&line, 1}, "(");
+    if (line.text.find("additional process") != std::string_view::npos) {
+      table->job_ranks = table->ranks + section.count_after({&line, 1}, "(");
+    }
     if (line.text.find("#repetitions") == std::string_view::npos) continue;
     const std::vector<std::string_view> columns = words_of(line.text);
     auto time = std::ranges::find(columns, "t_avg[usec]");

@@ -58,7 +58,7 @@ int count_above(const Section& section, std::string_view key) {
   for (std::size_t i = near.size(); i-- > 0 && !is_title(near[i].text);) {
     const std::string_view text =
         near[i].text.substr(std::min(near[i].text.find_first_not_of("=#*- \t"), near[i].text.size()));
-    if (text.starts_with(key)) return count_after(near.subspan(i, 1), key);
+    if (text.starts_with(key)) return to_whole(word_after(text, key), 1, kRankLimit).value_or(0);
   }
   return 0;
 }
@@ -69,7 +69,8 @@ void read_osu(const Section& section) {
   if (kind == kKinds.end())
     return section.note(section.lines().front(), quoted_text(name) + " is skipped: calibrate has no use for this test");
 
-  Table table = {.title = "OSU " + name, .test = kind->test, .collective = kind->collective, .ranks = 2};
+  Table table = {
+      .title = "OSU " + name, .test = kind->test, .collective = kind->collective, .ranks = 2, .ranks_hinted = true};
   table.rows = section.column(name == "Barrier Latency" ? 0 : 1, name != "Barrier Latency");
   if (table.test == Test::Collective) {
     table.mean = true;
@@ -77,9 +78,9 @@ void read_osu(const Section& section) {
     table.nodes = count_above(section, "Nodes");
   }
   if (table.test == Test::Window || table.test == Test::TwoWayWindow) {
-    const int window = count_after(section.lines(), "window size");
+    const int window = section.count_after(section.lines(), "window size");
     table.window = window > 0 ? std::min(window, kWindowLimit) : kDefaultWindow;
-    if (name == kManyPairs) table.ranks = 2 * count_after(section.lines(), "pairs");
+    if (name == kManyPairs) table.ranks = 2 * section.count_after(section.lines(), "pairs");
     if (table.ranks == 0)
       return section.note(section.lines().front(), "this test is skipped: it lacks its line \"[ pairs: N ]\"");
     const int senders = table.test == Test::TwoWayWindow ? 2 : table.ranks / 2;

@@ -3,19 +3,32 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "models/error.hpp"
 #include "models/text/words.hpp"
 
 namespace stormglass::benchmarks {
 namespace {
 
 constexpr double kSizeLimit = 0x1p40;
+constexpr std::size_t kRowLimit = 10'000;
 /// No benchmark prints a number outside these, and the fits need not guard against one.
 constexpr double kLeastValue = 1e-6;
 constexpr double kMostValue = 1e12;
 
 std::size_t decimals(std::string_view word) { return word.size() - std::min(word.find('.'), word.size()); }
+
+/// Digits, with the marks that any locale puts among them.
+bool is_numeral(std::string_view word) {
+  return word.find_first_not_of("0123456789.,'") == std::string_view::npos && word.find_first_of("0123456789") == 0;
+}
+
+/// As in "1,5", "1,024.5" and "1.048.576". In a size, "1.024" counts too.
+bool has_separator(std::string_view word, bool is_size = false) {
+  return is_numeral(word) && (!to_number(word) || (is_size && decimals(word) == 4));
+}
 
 bool reports_failure(std::string_view text) {
   const std::string lower = lower_case(text);
@@ -31,22 +44,32 @@ std::vector<std::string_view> words_of(std::string_view text) {
   return words;
 }
 
-std::optional<double> number_after(std::span<const Line> lines, std::string_view key) {
+std::string_view word_after(std::string_view line, std::string_view key) {
+  const std::size_t at = line.find(key);
+  if (at == std::string_view::npos) return {};
+  line.remove_prefix(std::min(line.find_first_not_of(" \t:=", at + key.size()), line.size()));
+  std::string_view word = take_word(line);
+  if (word.ends_with(',') || word.ends_with(']')) word.remove_suffix(1);
+  return word;
+}
+
+std::optional<double> Section::number_after(std::span<const Line> lines, std::string_view key) const {
   for (const Line& line : lines) {
-    const std::size_t at = line.text.find(key);
-    if (at == std::string_view::npos) continue;
-    std::string_view rest = line.text.substr(at + key.size());
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t:="), rest.size()));
-    std::string_view word = take_word(rest);
-    if (word.ends_with(',') || word.ends_with(']')) word.remove_suffix(1);
+    const std::string_view word = word_after(line.text, key);
+    if (has_separator(word)) refuse_separator(line, word);
     if (const auto number = to_number(word); number && *number >= kLeastValue && *number <= kMostValue) return number;
   }
   return std::nullopt;
 }
 
-int count_after(std::span<const Line> lines, std::string_view key) {
+int Section::count_after(std::span<const Line> lines, std::string_view key) const {
   const double count = number_after(lines, key).value_or(0);
   return count <= kRankLimit ? static_cast<int>(count) : 0;
+}
+
+void Section::refuse_separator(const Line& line, std::string_view word) const {
+  throw InputError(place(line), quoted_text(word) + " has a decimal comma or a thousands separator",
+                   "give the output as the benchmark printed it, with numbers such as 1024 and 1.50");
 }
 
 std::string Section::place(const Line& line) const { return fmt::format("{}:{}", file_, line.number); }
@@ -66,6 +89,11 @@ std::vector<Row> Section::column(std::size_t column, bool sized) const {
   std::vector<std::string_view> before;
   for (const Line& line : lines_) {
     const std::vector<std::string_view> words = words_of(line.text);
+    const bool numerals = std::ranges::all_of(words, is_numeral);
+    // A lone word after the table, such as a date, is no row.
+    for (std::size_t i = 0; numerals && i < words.size() && (words.size() > 1 || before.empty()); ++i) {
+      if (has_separator(words[i], sized && i == 0)) refuse_separator(line, words[i]);
+    }
     const double size = words.empty() ? -1 : to_number(words.front()).value_or(-1);
     if (size < 0 || (sized && (size > kSizeLimit || size != std::floor(size)))) continue;
     if (reports_failure(line.text)) {
@@ -78,15 +106,16 @@ std::vector<Row> Section::column(std::size_t column, bool sized) const {
       note(line, "this row is skipped: it is cut short");
       break;
     }
+    if (numerals && !before.empty() && words.size() > before.size()) {
+      note(line, "this row is skipped: it has more numbers than the one above, as with spaces between thousands");
+    }
     if (column >= words.size() || (!before.empty() && words.size() != before.size())) continue;
     const std::optional<double> value = to_number(words[column]);
-    if (!value) {
-      if (words[column].find_first_not_of("0123456789,.") == std::string_view::npos) {
-        note(line, "this row is skipped: its numbers need a decimal point, and no commas");
-      }
-      continue;
-    }
+    if (!value) continue;
     if (!rows.empty() && (!sized || size <= static_cast<double>(rows.back().bytes))) break;
+    if (rows.size() == kRowLimit) {
+      throw InputError(place(line), fmt::format("the table has more than {} rows", kRowLimit), "measure fewer sizes");
+    }
     before = words;
     if (*value >= kLeastValue && *value <= kMostValue) rows.push_back({sized ? static_cast<Bytes>(size) : 0, *value});
   }

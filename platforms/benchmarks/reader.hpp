@@ -41,7 +41,14 @@ class Section {
   /// sizes do, and notes the rows that hold no result. Without `sized` there is one row, and it has no size.
   [[nodiscard]] std::vector<Row> column(std::size_t column, bool sized = true) const;
 
+  /// The number after `key` in the first of `lines` that has one there.
+  [[nodiscard]] std::optional<double> number_after(std::span<const Line> lines, std::string_view key) const;
+  /// The same as a number of ranks or nodes, or 0.
+  [[nodiscard]] int count_after(std::span<const Line> lines, std::string_view key) const;
+
  private:
+  [[noreturn]] void refuse_separator(const Line& line, std::string_view word) const;
+
   const std::string& file_;
   std::span<const Line> before_;
   std::span<const Line> lines_;
@@ -54,9 +61,7 @@ struct Reader {
 };
 
 std::vector<std::string_view> words_of(std::string_view text);
-/// The number after `key` in the first of `lines` that has one there. Blanks, ":" and "=" may come between.
-std::optional<double> number_after(std::span<const Line> lines, std::string_view key);
-/// The same as a number of ranks or nodes, or 0.
-int count_after(std::span<const Line> lines, std::string_view key);
+/// The word after `key` in a line, or nothing. Blanks, ":" and "=" may come between.
+std::string_view word_after(std::string_view line, std::string_view key);
 
 }  // namespace stormglass::benchmarks

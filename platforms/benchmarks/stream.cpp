@@ -23,21 +23,24 @@ void read_stream(const Section& section) {
     above = above.subspan(i);
     break;
   }
-  int threads = count_after(above, "Number of Threads counted");
-  if (threads == 0) threads = count_after(above, "Number of Threads requested");
+  int threads = section.count_after(above, "Number of Threads counted");
+  if (threads == 0) threads = section.count_after(above, "Number of Threads requested");
   const double cores =
-      std::max(threads, 1) * static_cast<double>(std::max(count_after(above, "Data is distributed across"), 1));
-  Table table = {
-      .title = "STREAM Triad", .test = Test::Stream, .ranks = static_cast<int>(std::min<double>(cores, kRankLimit))};
+      std::max(threads, 1) * static_cast<double>(std::max(section.count_after(above, "Data is distributed across"), 1));
+  Table table = {.title = "STREAM Triad",
+                 .test = Test::Stream,
+                 .ranks = static_cast<int>(std::min<double>(cores, kRankLimit)),
+                 .one_node = true};
   table.job_ranks = table.ranks;
-  const double elements =
-      number_after(above, "Total Aggregate Array size").value_or(number_after(above, "Array size").value_or(0));
+  const double elements = section.number_after(above, "Total Aggregate Array size")
+                              .value_or(section.number_after(above, "Array size").value_or(0));
   table.working_set = elements * kBytesPerElement / cores;
   const auto triad =
       std::ranges::find_if(section.lines(), [](const Line& line) { return line.text.starts_with("Triad"); });
   // The rate is whole if a time follows it.
   if (triad != section.lines().end() && (triad->ended || words_of(triad->text).size() > 2)) {
-    if (const auto rate = number_after({triad, 1}, "Triad")) table.rows = {{kMegabyte * 1000, 1000 * cores / *rate}};
+    if (const auto rate = section.number_after({triad, 1}, "Triad"))
+      table.rows = {{kMegabyte * 1000, 1000 * cores / *rate}};
   }
   section.add(std::move(table));
 }

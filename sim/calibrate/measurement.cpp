@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
-#include <cmath>
 #include <map>
 
 #include "models/error.hpp"
@@ -41,9 +38,7 @@ Marks marks_of(const std::string& argument, const Machine& machine) {
       {"ranks-per-node", {&marks.ranks_per_node, machine.node.cores()}},
       {"peer", {&marks.peer, machine.nodes() - 1}},
       {"domains", {&marks.domains, machine.node.domains}}};
-  std::vector<std::string> items;
-  boost::split(items, argument.substr(start), boost::is_any_of(","));
-  for (const std::string& typed : items) {
+  for (const std::string_view typed : split_at(std::string_view(argument).substr(start), ",")) {
     const std::string item(trimmed(typed) == "local" ? "nodes=1" : trimmed(typed));
     const std::string key = item.substr(0, item.find('='));
     const auto found = known.find(key);
@@ -52,13 +47,13 @@ Marks marks_of(const std::string& argument, const Machine& machine) {
                        suggest(key, {"local", "domains", "peer", "nodes", "ranks", "ranks-per-node"}));
     }
     const auto [target, most] = found->second;
-    const double value = to_number(item.substr(std::min(key.size() + 1, item.size()))).value_or(0);
-    if (value < 1 || value > most || value != std::floor(value)) {
+    const std::optional<int> value = to_whole(item.substr(std::min(key.size() + 1, item.size())), 1, most);
+    if (!value) {
       throw InputError(argument,
                        fmt::format("{} is not a whole number from 1 to {}, as the base machine allows", key, most),
                        fmt::format("write {}=N, or give a larger base", key));
     }
-    *target = static_cast<int>(value);
+    *target = *value;
   }
   if (marks.domains > 0 && marks.nodes == 0) marks.nodes = 1;
   if (marks.nodes > 0 && ((marks.peer > 0 && marks.nodes == 1) || (marks.domains > 0 && marks.nodes > 1))) {
@@ -82,7 +77,7 @@ void place_job(Measurement& measurement, const Marks& marks, const Machine& mach
   Table& table = measurement.table;
   const int cores = machine.node.cores();
   const int nodes = marks.nodes > 0 ? marks.nodes : table.nodes;
-  const bool stated = table.ranks > 0 && !table.title.starts_with("OSU");
+  const bool stated = table.ranks > 0 && !table.ranks_hinted;
   if (stated && marks.ranks > 0 && marks.ranks != table.job_ranks) {
     throw InputError(table.place, fmt::format("says that the job had {} ranks, not {}", table.job_ranks, marks.ranks),
                      "remove the mark ranks");
@@ -103,8 +98,9 @@ void place_job(Measurement& measurement, const Marks& marks, const Machine& mach
   measurement.ranks_per_node = std::min(measurement.ranks_per_node, table.ranks);
 }
 
-/// HPCC's figures are means over the pairs of its job, which are alike only with one node, or one rank a node.
-bool place_hpcc_pairs(Measurement& measurement, const Marks& marks, int cores) {
+/// A coarse table's figures are means over the pairs of its job, which are alike only with one node, or one rank a
+/// node.
+bool place_mean_pair(Measurement& measurement, const Marks& marks, int cores) {
   const int ranks = measurement.table.job_ranks;
   int each = marks.nodes > 0 ? divide_up(ranks, marks.nodes) : marks.ranks_per_node;
   if (each == 0) each = ranks == 2 ? 1 : cores;
@@ -123,14 +119,14 @@ std::string place(Measurement& measurement, const Marks& marks, const Machine& m
   Table& table = measurement.table;
   const int cores = machine.node.cores();
   if (table.coarse) {
-    if (!place_hpcc_pairs(measurement, marks, cores)) return "it mixes pairs inside a node with pairs between nodes";
+    if (!place_mean_pair(measurement, marks, cores)) return "it mixes pairs inside a node with pairs between nodes";
   } else if (table.test == Test::PingPong || table.test == Test::Window || table.test == Test::TwoWayWindow) {
     if (table.test == Test::PingPong) table.ranks = 2;
     place_pairs(measurement, marks);
   } else {
     Marks job = marks;
-    if (table.title.starts_with("HPCC") && table.job_ranks == 2 && job.nodes + job.ranks_per_node == 0) job.nodes = 2;
-    if (table.title.starts_with("STREAM") && job.nodes + job.ranks_per_node == 0 && table.ranks > cores) {
+    if (table.pair_apart && table.job_ranks == 2 && job.nodes + job.ranks_per_node == 0) job.nodes = 2;
+    if (table.one_node && job.nodes + job.ranks_per_node == 0 && table.ranks > cores) {
       throw InputError(table.place, fmt::format("ran on {} cores, but a node of the base has {}", table.ranks, cores),
                        "mark it with nodes=N, or correct the base, or run one thread on each core");
     }

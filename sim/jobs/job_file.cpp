@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -36,15 +34,6 @@ double number_up_to(const Value& value, double most) {
   const double number = value.number();
   if (number < 0 || number > most) value.fail("is " + value.text(), fmt::format("give a number from 0 to {:g}", most));
   return number;
-}
-
-std::uint64_t seed_of(const Value& value) {
-  const std::string text = value.text();
-  std::uint64_t seed = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
-  if (error == std::errc{} && end == text.data() + text.size()) return seed;
-  value.fail(quoted_text(text) + " is not a seed",
-             fmt::format("give a whole number from 0 to {}", std::numeric_limits<std::uint64_t>::max()));
 }
 
 std::string allocation_of(const Value& value) {
@@ -88,7 +77,7 @@ Request request_of(const Value& job, const Source& source, Request request) {
   if (const auto value = job.find("allocation")) request.allocation = allocation_of(*value);
   if (const auto value = job.find("placement"))
     request.placement = input_of(*value, source, {"block", "cyclic", "random"});
-  if (const auto value = job.find("seed")) request.seed = seed_of(*value);
+  if (const auto value = job.find("seed")) request.seed = value->parsed(parse_unsigned);
   return request;
 }
 

@@ -22,7 +22,7 @@ TEST_CASE("every spelling of a quantity gives the same double") {
         "1.3e9 B/s", " +1.3\tGB / s ", "1.3\u00a0GB/s"});
   same(Duration, 4.8e-6,
        {"4.8us", "4.8 \u00b5s", "4.8 \u03bcs", "4.8 usec", "4800 ns", "0.0048ms", "4.8 microseconds"});
-  same(Duration, 7200, {"2 h", "120 min"});
+  same(Duration, 7200, {"2 h", "120 min", "2 hours"});
   same(Duration, 0, {"0", "0 s"});
   same(Size, 8192, {"8 KiB", "8192", "8192 B", "8.192 kB", "8.192 KB", "64 Kibit"});
   same(Size, 3e9, {"3 GB", "3000000000"});
@@ -37,9 +37,9 @@ TEST_CASE("a quantity that could be misread is refused") {
   CHECK_THROWS_WITH(parse_quantity("2 GB/s", Duration), Contains("is a bandwidth, not a time"));
   CHECK_THROWS_WITH(rate("2 GB"), Contains("is a size, not a bandwidth"));
   CHECK_THROWS_WITH(rate("1,300 MB/s"), Contains("comma"));
-  CHECK_THROWS_WITH(rate("1 300 MB/s"), Contains("unknown unit"));
+  CHECK_THROWS_WITH(rate("1 300 MB/s"), Contains("thousands separator"));
   CHECK_THROWS_WITH(rate("1e308 GB/s"), Contains("too large"));
-  for (const char* text : {"", "fast", "nan GB/s", "inf GB/s", "1e999 B/s", "1.2.3 GB/s", "3 furlongs"}) {
+  for (const char* text : {"", "fast", "+-5 GB/s", "nan GB/s", "inf GB/s", "1e999 B/s", "1.2.3 GB/s", "3 furlongs"}) {
     CAPTURE(text);
     CHECK_THROWS_AS(rate(text), ValueError);
     CHECK_FALSE(parse_any_quantity(text));
@@ -64,7 +64,13 @@ TEST_CASE("words") {
   CHECK(suggest("Latancy", {"bandwidth", "latency"}) == "did you mean \"latency\"?");
   CHECK(suggest("colour", {"bandwidth", "latency"}) == "use one of bandwidth, latency");
   CHECK(to_number("+1e3") == 1000);
-  CHECK_FALSE(to_number("12 "));
+  for (const char* text : {"12 ", "+-5", "++5", "+", "1,5", "nan"}) CHECK_FALSE(to_number(text));
+  CHECK(to_fraction(" 12.5 %") == 0.125);
+  CHECK(parse_whole(" 1e3 ", 0, 1000) == 1000);
+  CHECK_THROWS_WITH(parse_whole("1001", 0, 1000), "is 1001; give a whole number from 0 to 1000");
+  CHECK_THROWS_WITH(parse_whole("1.000", 0, 1000), Contains("thousands"));
+  CHECK(parse_unsigned("18446744073709551615") == ~std::uint64_t{0});
+  CHECK(split_at("a,;b", ",;") == std::vector<std::string_view>{"a", "", "b"});
   const Assignment assignment = parse_assignment(" a.b = c=d ", "--set");
   CHECK(assignment.key == "a.b");
   CHECK(assignment.value == "c=d");
@@ -75,6 +81,7 @@ TEST_CASE("faults in JSON name their place") {
   const auto parse = [](const std::string& text) { return parse_json({"f.json", text}); };
   CHECK_THROWS_WITH(parse("{\n\"a\": 1\n\"b\": 2}"), Contains("f.json:3: not valid JSON"));
   CHECK_THROWS_WITH(parse(R"({"a": {"b": 1, "b": 2}})"), Contains("f.json: a.b: duplicate key"));
+  CHECK_THROWS_WITH(parse(R"({"a": [1, {"b": 1, "c": 1, "b": 2}]})"), Contains("f.json: a[1].b: duplicate key"));
   CHECK_THROWS_WITH(parse(" \n"), Contains("is empty"));
   CHECK_THROWS_WITH(parse(std::string(100000, '[')), Contains("nests deeper"));
   CHECK_THROWS_AS(parse("[1e999]"), InputError);

@@ -244,7 +244,8 @@ TEST_CASE("placement files") {
   CHECK((seats[0].node == 10 && !seats[0].core && seats[0].line == 2));
   CHECK((seats[1].node == 9 && seats[1].core == 3 && seats[1].line == 4));
   CHECK((seats[2].node == 2 && seats[2].core == 1));
-  for (const std::string& line : std::vector<std::string>{"node7", "-1", "1.5", "1 2 3", "99999999999", "1\r2", ",3"}) {
+  for (const std::string& line :
+       std::vector<std::string>{"node7", "-1", "1.5", "1 2 3", "99999999999", "1,024", ",3"}) {
     CAPTURE(line);
     CHECK_THAT(refusal([&] { parse_placement({"p", "0\n" + line}); }), Contains("p:2:") && Contains("node number"));
   }

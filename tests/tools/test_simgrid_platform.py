@@ -159,6 +159,12 @@ def test_values_are_read_as_simgrid_reads_them(tmp_path, attribute, text, key, e
     assert {**tree["node"], **tree["network"], **tree["mpi"]}[key] == expected
 
 
+@pytest.mark.parametrize(("links", "warnings"), [("1,1", 0), ("1,2", 1), ("2,1", 1)])
+def test_parallel_links_in_a_fat_tree_are_warned_of(tmp_path, links, warnings):
+    _, lines = warned("show", platform(tmp_path, topology="FAT_TREE", topo_parameters=f"2;4,4;1,2;{links}"))
+    assert sum("parallel links" in line for line in lines) == warnings
+
+
 def test_a_dragonfly_keeps_its_order_and_its_widths(tmp_path):
     tree, _ = warned("show", platform(tmp_path, topology="DRAGONFLY", topo_parameters="3,4;4,3;5,1;2", radical="0-119"))
     assert tree["network"]["topology"] == {"kind": "dragonfly", "groups": 3, "routers": [5, 4], "nodes_per_router": 2}

@@ -64,7 +64,7 @@ TEST_CASE("bad expressions are refused with their fix") {
                                                                   {"3 mb", "ambiguous"},
                                                                   {"3 parsecs", "unknown unit"},
                                                                   {"n**2", "use ^"},
-                                                                  {"1 000", "not an expression"},
+                                                                  {"1 000", "thousands"},
                                                                   {"(n", "not an expression"},
                                                                   {"n +", "not an expression"},
                                                                   {"min()", "not an expression"},
@@ -117,6 +117,22 @@ TEST_CASE("params, definitions and the default rank count") {
   CHECK_THROWS_WITH(load(file, {.params = {{"side", "0"}}}), Contains("require[0]") && Contains("a larger side"));
   CHECK_THROWS_WITH(load(file, {.params = {{"side", "2.5"}}}), Contains("app.json: ranks"));
   CHECK_THROWS_WITH(load(file, {.ranks = 0}), Contains("--ranks"));
+}
+
+TEST_CASE("params and definitions come in any order, but not in a cycle") {
+  const std::string file = R"j({"params": {"a": "b + c", "b": "2*c", "c": 2}, "ranks": "a",
+    "define": {"x": "y + 1", "y": "rank*a"}, "steps": [{"write": {"bytes": "x"}}]})j";
+  const auto workload = load(file, {});
+  CHECK(workload->info().params == NamedNumbers{{"a", 6}, {"b", 4}, {"c", 2}});
+  CHECK(written(drain(*workload, 5)) == Ints{31});
+  CHECK_THROWS_WITH(load(file, {.params = {{"c", "b"}}}), Contains("params.b: depends on itself: b -> c -> b"));
+}
+
+TEST_CASE("a loop's counter hides the number of threads while the loop lasts") {
+  const auto workload = load(R"({"steps": [{"repeat": 2, "as": "threads", "write": {"bytes": "threads"}},
+    {"write": {"bytes": "threads"}}]})",
+                             {.threads = 8});
+  CHECK(written(drain(*workload, 0)) == Ints{0, 1, 8});
 }
 
 TEST_CASE("loops, conditions and phases") {

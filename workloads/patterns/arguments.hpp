@@ -11,6 +11,7 @@ struct Shared {
   Communicators communicators;
   Labels labels;
   bool wildcards = false;
+  std::size_t halo_directions = 0;
 };
 
 /// How a pattern that posts several requests ends: with a wait of its own, unless it is "async".

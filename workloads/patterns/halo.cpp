@@ -1,11 +1,16 @@
 // Exchange with the neighbours in a grid: all receives, then all sends, then a wait.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "workloads/patterns/pattern.hpp"
 
 namespace stormglass::skeleton {
 namespace {
+
+/// With corners, one halo on eight axes has 6,560.
+constexpr std::size_t kDirectionLimit = 1'000'000;
 
 /// A step of one place along one axis.
 struct Move {
@@ -82,6 +87,10 @@ std::vector<Direction> directions_of(const Arguments& arguments) {
     }
   }
   all.erase(all.begin());
+  if ((arguments.shared().halo_directions += all.size()) > kDirectionLimit) {
+    arguments.value().fail(fmt::format("the file's halos have more than {} directions in all", kDirectionLimit),
+                           "put those that are alike in a loop");
+  }
   std::ranges::stable_sort(all, {}, [](const Direction& direction) { return direction.moves.size(); });
   return all;
 }

@@ -1,6 +1,6 @@
 #include "workloads/patterns/labels.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "models/error.hpp"
 #include "models/op.hpp"
@@ -13,7 +13,7 @@ int Labels::started(const Value& async) {
   const bool is_flag = !async.is_text() || lower_case(name) == "true" || lower_case(name) == "false";
   if (is_flag && !async.flag()) return kBlocking;
   any_async_ = true;
-  if (!is_flag && std::ranges::count(started_, name) == 0) started_.push_back(name);
+  if (!is_flag) started_.insert(name);
   return label_of(name);
 }
 
@@ -26,8 +26,8 @@ int Labels::reserve(int count) { return std::exchange(next_, next_ + count); }
 
 void Labels::check_waits() const {
   for (const auto& [name, place] : awaited_at_) {
-    if (std::ranges::count(started_, name) > 0) continue;
-    throw InputError(place, "no step has \"async\": " + quoted_text(name), suggest(name, started_));
+    if (started_.contains(name)) continue;
+    throw InputError(place, "no step has \"async\": " + quoted_text(name), suggest(name, strings_of(started_)));
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "models/text/value.hpp"
 
@@ -30,7 +30,7 @@ class Labels {
   int next_ = kOwn + 1;
   bool any_async_ = false;
   std::map<std::string, int> labels_;
-  std::vector<std::string> started_;
+  std::set<std::string> started_;
   std::map<std::string, std::string> awaited_at_;
 };
 

@@ -12,10 +12,11 @@ using Kind = Instruction::Kind;
 enum Word : std::uint8_t { kInstruction, kSlot, kCounters };
 
 constexpr int kEmptyPassLimit = 20'000'000;
+constexpr int kEmptyStepLimit = 200'000'000;
 constexpr std::size_t kProgressSample = 64;
 
-[[noreturn]] void fail_empty_passes(const std::string& place, int rank) {
-  throw InputError(place, fmt::format("rank {} made {} passes in a row that did nothing", rank, kEmptyPassLimit),
+[[noreturn]] void fail_empty_passes(const std::string& place, int rank, int passes) {
+  throw InputError(place, fmt::format("rank {} made {} passes in a row that did nothing", rank, passes),
                    "repeat fewer times, or put the condition outside the loop");
 }
 
@@ -32,7 +33,7 @@ bool Cursors::next(int rank, Op& op) {
   int silent_depth = kLoopDepthLimit;  // the current passes of the loops this deep began in this call
   int passes = 0;
   op = {};
-  while (true) {
+  for (std::int64_t steps = 0;; ++steps) {
     const Instruction& instruction = program_.code[at];
     switch (instruction.kind) {
       case Kind::Pattern: {
@@ -61,7 +62,10 @@ bool Cursors::next(int rank, Op& op) {
         const bool futile = instruction.passes_alike && silent_depth <= instruction.depth;
         at = !futile && ++counters[instruction.depth] < instruction.value(frame) ? instruction.target : at + 1;
         silent_depth = std::min(silent_depth, instruction.depth);
-        if (++passes > kEmptyPassLimit) fail_empty_passes(program_.places[instruction.place], rank);
+        if (passes == kEmptyPassLimit || steps > kEmptyStepLimit) {
+          fail_empty_passes(program_.places[instruction.place], rank, passes);
+        }
+        ++passes;
         break;
       }
       case Kind::Stop:

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "models/error.hpp"
 #include "models/text/words.hpp"
@@ -75,6 +76,19 @@ const std::vector<std::string>& function_names() {
     return all;
   }();
   return names;
+}
+
+/// None of a faulty text, whose fault is reported when it is compiled.
+std::vector<std::string> names_in(std::string_view text, const std::vector<std::string>& known) {
+  try {
+    return lex(text, known, function_names()).names;
+  } catch (const ValueError&) {
+    return {};
+  }
+}
+
+[[noreturn]] void fail_name_count(const std::string& place) {
+  throw InputError(place, fmt::format("the file has more than {} names", kNameCountLimit), "use fewer");
 }
 
 }  // namespace
@@ -170,9 +184,18 @@ Expression Scope::compile(const Formula& formula) const {
 
 Expression Scope::build(const Formula& formula) const {
   const Lexed lexed = lex(formula.text, names_, function_names());
+  for (const std::string& name : lexed.names) {
+    if (!meanings_.contains(name))
+      throw ValueError("uses the unknown name " + quoted_text(name), suggest(name, names_));
+  }
   Expression result;
   if (lexed.tokens == 1 && lexed.has_unit) result.quantity_ = formula.text;
   if (lexed.tokens == 1 && !lexed.names.empty()) result.quantity_ = meanings_.at(lexed.names[0]).value.quantity_;
+  // Most values are plain numbers, and setting up a parser takes longer than all else in a step.
+  if (const std::optional<double> number = lexed.tokens == 1 ? to_number(lexed.text) : std::nullopt) {
+    result.value_ = *number;
+    return result;
+  }
   result.uses_ = lexed.random ? kUsesRandom : 0;
 
   const auto code = std::make_shared<Expression::Code>(ranks_, dice(formula.path));
@@ -200,20 +223,59 @@ void Scope::add(const std::string& name, const Expression& value, const std::str
   declare(name, {.value = value}, place);
 }
 
+void Scope::add_default(const std::string& name, double value) {
+  add(name, Expression(value), {});
+  default_ = {name, value};
+}
+
+void Scope::add_all(const NamedFormulas& formulas, const std::function<void(const Expression&, std::size_t)>& check) {
+  if (formulas.size() > kNameCountLimit) fail_name_count(formulas.back().second.place);
+  std::map<std::string, std::size_t> waiting;
+  for (const auto& [name, formula] : formulas) waiting.emplace(name, waiting.size());
+  std::vector<std::string> chain;
+  const std::function<void(std::size_t)> resolve = [&](std::size_t index) {
+    const auto& [name, formula] = formulas[index];
+    const auto earlier = std::ranges::find(chain, name);
+    if (earlier != chain.end()) {
+      throw InputError(formula.place,
+                       fmt::format("depends on itself: {} -> {}", fmt::join(earlier, chain.end(), " -> "), name),
+                       "give one of them a value that does not use the next");
+    }
+    chain.push_back(name);
+    for (const std::string& used : names_in(formula.text, names_)) {
+      if (waiting.contains(used) && !meanings_.contains(used)) resolve(waiting.at(used));
+    }
+    chain.pop_back();
+    const Expression value = compile(formula);
+    if (check) check(value, index);
+    add(name, value, formula.place);
+    waiting.erase(name);
+  };
+  for (std::size_t index = 0; index < formulas.size(); ++index) {
+    if (waiting.contains(formulas[index].first)) resolve(index);
+  }
+}
+
 void Scope::add_item(const std::string& name, const std::string& place) { declare(name, {.part = kUsesItem}, place); }
 
 void Scope::enter_loop(const std::string& name, const std::string& place) {
   if (depth() == kLoopDepthLimit) {
     throw InputError(place, fmt::format("loops nest more than {} deep", kLoopDepthLimit), "merge some of them");
   }
+  if (default_ && name == default_->first && meanings_.at(name).part == 0) forget(name);
   if (!name.empty()) declare(name, {.part = 1U << depth()}, place);
   loops_.push_back(name);
 }
 
 void Scope::leave_loop() {
-  meanings_.erase(loops_.back());
-  std::erase(names_, loops_.back());
+  forget(loops_.back());
+  if (default_ && loops_.back() == default_->first) add(default_->first, Expression(default_->second), {});
   loops_.pop_back();
+}
+
+void Scope::forget(const std::string& name) {
+  meanings_.erase(name);
+  std::erase(names_, name);
 }
 
 void Scope::declare(const std::string& name, Meaning meaning, const std::string& place) {
@@ -221,9 +283,7 @@ void Scope::declare(const std::string& name, Meaning meaning, const std::string&
     throw InputError(place, quoted_text(name) + " is not a name",
                      fmt::format("use up to {} letters, digits and _, not starting with a digit", kNameLengthLimit));
   }
-  if (names_.size() == kNameCountLimit) {
-    throw InputError(place, fmt::format("the file has more than {} names", kNameCountLimit), "use fewer");
-  }
+  if (names_.size() == kNameCountLimit) fail_name_count(place);
   if (name == "any" || std::ranges::count(function_names(), name) > 0 ||
       !meanings_.emplace(name, std::move(meaning)).second) {
     throw InputError(place, fmt::format("the name \"{}\" has two meanings", name), "rename yours");

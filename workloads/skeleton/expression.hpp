@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,8 @@ struct Formula {
   std::string place;  ///< for messages
   std::string path;   ///< in the file, which tells its `random()` from every other
 };
+
+using NamedFormulas = std::vector<std::pair<std::string, Formula>>;
 
 /// A number, folded at load unless it depends on the frame. It may be NaN or infinite: `Field` checks it.
 class Expression {
@@ -49,6 +53,10 @@ class Scope {
 
   /// Each of these refuses, at `place`, a name that is malformed or taken. A `value` may depend on the rank only.
   void add(const std::string& name, const Expression& value, const std::string& place);
+  /// Adds each after those that it uses, whatever their order, and refuses a cycle. `check` sees each with its index.
+  void add_all(const NamedFormulas& formulas, const std::function<void(const Expression&, std::size_t)>& check = {});
+  /// The one name that a loop's counter may hide.
+  void add_default(const std::string& name, double value);
   void add_item(const std::string& name, const std::string& place);
   /// The loop's counter has no name if `name` is empty.
   void enter_loop(const std::string& name, const std::string& place);
@@ -66,6 +74,7 @@ class Scope {
   };
 
   void declare(const std::string& name, Meaning meaning, const std::string& place);
+  void forget(const std::string& name);
   [[nodiscard]] Expression build(const Formula& formula) const;
 
   double ranks_;
@@ -73,6 +82,7 @@ class Scope {
   std::map<std::string, Meaning> meanings_;
   std::vector<std::string> names_;  ///< in the order of declaration
   std::vector<std::string> loops_;
+  std::optional<std::pair<std::string, double>> default_;
 };
 
 }  // namespace stormglass::skeleton

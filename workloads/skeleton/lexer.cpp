@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "models/error.hpp"
 #include "models/text/quantity.hpp"
@@ -55,11 +54,14 @@ class Lexer {
   }
 
   void number() {
-    double value = 0;
-    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value);
-    if (error != std::errc{}) throw ValueError("has a number that is malformed or too large", "write one like 2.5e6");
-    const std::string_view digits(rest_.begin(), end);
-    const std::string_view after = trimmed(rest_.substr(digits.size()));
+    std::string_view after = rest_;
+    if (!take_number(after)) throw ValueError("has a number that is malformed or too large", "write one like 2.5e6");
+    const std::string_view digits = rest_.substr(0, rest_.size() - after.size());
+    after = trimmed(after);
+    if (after.find_first_of("0123456789.'") == 0) {
+      throw ValueError("seems to have a thousands separator",
+                       "write numbers as in 1000000 or 1e6, with an operator between two");
+    }
     std::string_view unit = leading_word(after);
     if (unit.empty() || unit == "and" || unit == "or") return emit(digits, digits.size(), true);
     if (has(names_, unit)) {
@@ -85,10 +87,8 @@ class Lexer {
     if (!is_call && has(functions_, word)) {
       throw ValueError(fmt::format("uses the function {} as a value", word), fmt::format("write {}(...)", word));
     }
-    const std::vector<std::string>& known = is_call ? functions_ : names_;
-    if (!has(known, word)) {
-      throw ValueError(fmt::format("uses the unknown {} {}", is_call ? "function" : "name", quoted_text(word)),
-                       suggest(word, known));
+    if (is_call && !has(functions_, word)) {
+      throw ValueError("uses the unknown function " + quoted_text(word), suggest(word, functions_));
     }
     if (!is_call && !has(result_.names, word)) result_.names.emplace_back(word);
     result_.random |= word == "random";

@@ -10,18 +10,13 @@
 namespace stormglass::skeleton {
 namespace {
 
-using Params = std::vector<std::pair<std::string, Formula>>;
-
-Params params_of(const Value& file, const std::vector<Assignment>& overrides) {
-  Params params;
+NamedFormulas params_of(const Value& file, const std::vector<Assignment>& overrides) {
+  NamedFormulas params = formulas_of(file, "params");
   std::vector<std::string> names;
-  for (const auto& [name, value] : section(file, "params")) {
-    params.emplace_back(name, formula_of(value));
-    names.push_back(name);
-  }
+  for (const auto& [name, formula] : params) names.push_back(name);
   for (const auto& [key, text] : overrides) {
     const std::string place = fmt::format("--param {}={}", key, text);
-    const auto found = std::ranges::find(params, key, &Params::value_type::first);
+    const auto found = std::ranges::find(params, key, &NamedFormulas::value_type::first);
     if (found == params.end()) {
       throw InputError(place, fmt::format("{} has no param {}", file.place(), quoted_text(key)),
                        key == "ranks" ? "use --ranks" : suggest(key, names));
@@ -38,16 +33,16 @@ void add_threads(const Value& file, int threads, Scope& scope) {
       if (name == "threads") return;
     }
   }
-  scope.add("threads", Expression(threads), {});
+  scope.add_default("threads", threads);
 }
 
 /// The file's rank count, unless it has none that can be known before the rank count is.
-std::optional<int> default_ranks(const Value& file, const Params& params, int threads) {
+std::optional<int> default_ranks(const Value& file, const NamedFormulas& params, int threads) {
   const std::optional<Value> written = file.find("ranks");
   if (!written) return std::nullopt;
   Scope scope(std::numeric_limits<double>::quiet_NaN(), 0);
   add_threads(file, threads, scope);
-  for (const auto& [name, formula] : params) scope.add(name, scope.compile(formula), formula.place);
+  scope.add_all(params);
   const double ranks = std::round(scope.compile(formula_of(*written))({}));
   return ranks >= 1 && ranks <= kRankLimit ? std::optional(static_cast<int>(ranks)) : std::nullopt;
 }
@@ -70,8 +65,14 @@ std::vector<std::pair<std::string, Value>> section(const Value& file, std::strin
   return object->members();
 }
 
+NamedFormulas formulas_of(const Value& file, std::string_view key) {
+  NamedFormulas formulas;
+  for (const auto& [name, value] : section(file, key)) formulas.emplace_back(name, formula_of(value));
+  return formulas;
+}
+
 Settings settle(const Value& file, const SkeletonOptions& options) {
-  const Params params = params_of(file, options.params);
+  const NamedFormulas params = params_of(file, options.params);
   const int ranks =
       options.ranks.value_or(default_ranks(file, params, options.threads).value_or(options.fallback_ranks));
   if (ranks < 1 || ranks > kRankLimit) {
@@ -80,15 +81,12 @@ Settings settle(const Value& file, const SkeletonOptions& options) {
   Settings settings{Scope(ranks, options.seed)};
   Scope& scope = settings.scope;
   add_threads(file, options.threads, scope);
-  for (const auto& [name, formula] : params) {
-    const Expression value = scope.compile(formula);
-    require_constant(value, formula);
-    scope.add(name, value, formula.place);
-    settings.params.emplace_back(name, value({}));
-  }
-  for (const auto& [name, value] : section(file, "define")) {
-    scope.add(name, scope.compile(formula_of(value)), value.place());
-  }
+  settings.params.resize(params.size());
+  scope.add_all(params, [&](const Expression& value, std::size_t index) {
+    require_constant(value, params[index].second);
+    settings.params[index] = {params[index].first, value({})};
+  });
+  scope.add_all(formulas_of(file, "define"));
   if (const std::optional<Value> rules = file.find("require")) {
     for (const Value& rule : rules->items()) check_requirement(rule, scope);
   }

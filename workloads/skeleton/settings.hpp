@@ -17,5 +17,6 @@ Settings settle(const Value& file, const SkeletonOptions& options);
 
 /// The members of an object that the file may leave out.
 std::vector<std::pair<std::string, Value>> section(const Value& file, std::string_view key);
+NamedFormulas formulas_of(const Value& file, std::string_view key);
 
 }  // namespace stormglass::skeleton

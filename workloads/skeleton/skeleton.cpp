@@ -12,6 +12,14 @@ namespace skeleton {
 namespace {
 
 constexpr int kFormat = 1;
+/// An expression that varies keeps a parser of about 6 kB.
+constexpr std::size_t kSkeletonValueLimit = 200'000;
+constexpr std::size_t kSkeletonSizeLimit = 8 << 20;
+
+Json parse_skeleton(const Source& source) {
+  require_size(source, kSkeletonSizeLimit, "workload");
+  return parse_json(source, kSkeletonValueLimit);
+}
 
 void check_sources(const Value& file) {
   std::vector<std::string> names;
@@ -54,8 +62,8 @@ class Skeleton final : public Workload {
               .ranks = scope_.ranks(),
               .wildcards = shared_.wildcards,
               .phases = program_.phases,
-              .params = std::move(settings.params)} {
-    for (const auto& [metric, value] : section(file, "metrics")) metrics_.emplace_back(metric, formula_of(value));
+              .params = std::move(settings.params)},
+        metrics_(formulas_of(file, "metrics")) {
     std::ignore = metrics({});  // a misspelt metric is refused before the run, not after it
   }
 
@@ -98,14 +106,14 @@ class Skeleton final : public Workload {
   Program program_;
   Cursors cursors_;
   WorkloadInfo info_;
-  std::vector<std::pair<std::string, Formula>> metrics_;
+  NamedFormulas metrics_;
 };
 
 }  // namespace
 }  // namespace skeleton
 
 std::unique_ptr<Workload> load_skeleton(const Source& source, const SkeletonOptions& options) {
-  const Json json = parse_json(source);
+  const Json json = skeleton::parse_skeleton(source);
   const Origins origins = {{"", source.name}};
   const Value file(json, origins);
   const SkeletonSummary summary = skeleton::summary_of(file, source);
@@ -113,7 +121,7 @@ std::unique_ptr<Workload> load_skeleton(const Source& source, const SkeletonOpti
 }
 
 SkeletonSummary summarize_skeleton(const Source& source) {
-  const Json json = parse_json(source);
+  const Json json = skeleton::parse_skeleton(source);
   const Origins origins = {{"", source.name}};
   return skeleton::summary_of(Value(json, origins), source);
 }
