@@ -22,10 +22,12 @@ RequestedSeat seat_of(std::string_view row, int line) {
                    R"(as in "1024" or "12 3")");
 }
 
-/// Two columns under any other heading may well be a rank and its node.
-bool names_node_and_core(std::string_view heading) {
-  const std::string first = lower_case(take_cell(heading));
-  return first == "node" && lower_case(take_cell(heading)) == "core";
+/// Two columns under another heading may be a rank and its node. Above one column, "NaN" or "n/a" is a missing node.
+bool fits_columns(std::string_view heading, bool cores) {
+  constexpr std::size_t kShortestTitle = 5;
+  const bool is_title = trimmed(heading).size() >= kShortestTitle;
+  const bool node = lower_case(take_cell(heading)) == "node";
+  return cores ? node && lower_case(take_cell(heading)) == "core" : node || is_title;
 }
 
 }  // namespace
@@ -36,10 +38,11 @@ std::vector<RequestedSeat> parse_placement(const Source& source) {
       for_each_row(source, kRankLimit, [&](std::string_view row, int line) { seats.push_back(seat_of(row, line)); });
   if (seats.empty()) throw InputError(source.name, "places no rank", "write a line for each rank with its node number");
   const bool cores = std::ranges::any_of(seats, [](const RequestedSeat& seat) { return seat.core.has_value(); });
-  if (cores && !heading.text.empty() && !names_node_and_core(heading.text)) {
+  if (!heading.text.empty() && !fits_columns(heading.text, cores)) {
     throw InputError(fmt::format("{}:{}", source.name, heading.line),
-                     fmt::format(R"(the title or heading {} is not "node core")", quoted_text(trimmed(heading.text))),
-                     "check that the columns are a node and a core, with no rank, and put # before this line");
+                     fmt::format(R"(the title or heading {} is not "{}")", quoted_text(trimmed(heading.text)),
+                                 cores ? "node core" : "node"),
+                     "check that each line is a node and perhaps a core, with no rank, and put # before this one");
   }
   return seats;
 }

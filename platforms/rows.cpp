@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "models/error.hpp"
 #include "models/text/words.hpp"
@@ -12,10 +13,17 @@ namespace {
 
 bool is_padding(char c) { return c == ' ' || c == '\t' || c == ',' || c == ';'; }
 
+/// What a spreadsheet saves for a failed formula. As a comment, it would drop its row unseen.
+bool is_formula_error(std::string_view text) {
+  return std::ranges::any_of(std::array{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"},
+                             [&](const char* error) { return text.starts_with(error); });
+}
+
 /// A spreadsheet fills short and empty rows with separators.
 std::string_view take_row(std::string_view& text) {
   std::string_view row = take_line(text);
-  row = row.substr(0, row.find('#'));
+  const std::size_t comment = row.find('#');
+  if (comment != std::string_view::npos && !is_formula_error(row.substr(comment))) row = row.substr(0, comment);
   while (!row.empty() && is_padding(row.back())) row.remove_suffix(1);
   return row;
 }
@@ -26,7 +34,7 @@ bool is_word(std::string_view cell) {
 
 /// "Our 4 routers" is a title, but a row such as "node7", "node 7" or "O 1" must not pass for one.
 bool is_words(std::string_view row) {
-  return is_word(take_cell(row)) && (!to_number(take_cell(row)) || is_word(take_cell(row)));
+  return !is_formula_error(row) && is_word(take_cell(row)) && (!to_number(take_cell(row)) || is_word(take_cell(row)));
 }
 
 }  // namespace

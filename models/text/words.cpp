@@ -151,6 +151,7 @@ int parse_whole(std::string_view text, int least, int most) {
 }
 
 std::uint64_t parse_unsigned(std::string_view text) {
+  if (const std::optional<int> small = to_whole(text, 0, std::numeric_limits<int>::max())) return *small;
   text = trimmed(text);
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

@@ -16,7 +16,10 @@ void read_hpcc(const Section& section) {
   const auto end =
       std::ranges::find_if(section.lines(), [](const Line& line) { return line.text.starts_with("End of Summary"); });
   std::span<const Line> lines(section.lines().begin(), end);
-  if (!lines.back().ended) lines = lines.first(lines.size() - 1);
+  if (!lines.back().ended) {
+    section.note(lines.back(), "this line is skipped: it may be cut short");
+    lines = lines.first(lines.size() - 1);
+  }
   const int ranks = section.count_after(lines, "CommWorldProcs");
   if (ranks == 0) return section.note(section.lines().front(), "this summary is skipped: it lacks CommWorldProcs");
 
