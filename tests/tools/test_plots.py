@@ -153,3 +153,6 @@ def test_units():
     assert [named_quantity(name, 2e6) for name in ("rate_Bps", "cells")] == ["2 MB/s", "2,000,000"]
     assert [quantity(value) for value in (0, 4.8e-6, 0.25, 7200)] == ["0 s", "4.8 µs", "250 ms", "7,200 s"]
     assert [parse_quantity(text) for text in ("8 KiB", 3, "block", "1e999")] == [(8192, "B"), (3, ""), None, None]
+    assert {*map(parse_quantity, ("2GBps", "2 GB/sec", "16 Gb/s", "16Gbps"))} == {(2e9, "B/s")}
+    assert {*map(parse_quantity, ("2 GFLOPS", "2Gflop/s"))} == {(2e9, "flop/s")}
+    assert parse_quantity("4 usec") == (4e-6, "s")

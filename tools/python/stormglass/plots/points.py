@@ -18,6 +18,8 @@ Item = TypeVar("Item")
 _PLAIN_KEYS = (
     "machine",
     "workload",
+    "trace",
+    "compute-scale",
     "ranks",
     "ranks-per-node",
     "threads",

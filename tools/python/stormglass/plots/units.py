@@ -9,11 +9,16 @@ _FACTORS |= {"M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "Ki": 2.0**10, "Mi": 2.0*
 _QUANTITY = re.compile(
     rf"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*({'|'.join(_FACTORS)})(s|Hz|(?:B|bit|flop|)/s|B|bit|%|)\s*"
 )
+# The program's other common spellings. A value that is still unknown is drawn as a category.
+_SPELLINGS = {r"sec(ond)?s?\b": "s", r"(?<=[Bb])ps\b": "/s", r"(?i:flops?(/s)?)\b": "flop/s", r"(?<=[KMGT])b\b": "bit"}
 
 
 def parse_quantity(value: object) -> tuple[float, str] | None:
     """A value such as "4GB/s" in its base unit, and that unit; None for anything else."""
-    match = _QUANTITY.fullmatch(str(value))
+    text = str(value)
+    for spelling, usual in _SPELLINGS.items():
+        text = re.sub(spelling, usual, text)
+    match = _QUANTITY.fullmatch(text)
     if not match or not math.isfinite(size := float(match[1]) * _FACTORS[match[2]]):
         return None
     return (size / 8, match[3].replace("bit", "B")) if "bit" in match[3] else (size, match[3])
