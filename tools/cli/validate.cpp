@@ -134,7 +134,7 @@ class Validate : public Command {
   [[nodiscard]] Help help() const override {
     return {"validate",
             "Compare simulations with published measurements, or with your own",
-            {"", "--machine tlcc --report tlcc.html", "--figures my-cluster.json --format json"}};
+            {"", "--machine cielo --report cielo.html", "--figures my-cluster.json --format json"}};
   }
 
   std::vector<Flag> flags() override {

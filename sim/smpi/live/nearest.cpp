@@ -14,7 +14,6 @@ struct Nearest {
   const char* otherwise = smpi;  ///< if the members are not a power of two
 };
 
-/// docs/live.md has the same table.
 constexpr auto kNearest = std::to_array<Nearest>({
     {Barrier, "dissemination", "ompi_bruck"},
     {Barrier, "recursive-doubling", "ompi_recursivedoubling"},
