@@ -55,7 +55,7 @@ std::vector<int> lowest_idle_nodes(const Machine& machine, const Demand& demand,
     if (room > 0) nodes.push_back(node);
     total += room;
   };
-  for (int node = 0; node < machine.nodes() && total < demand.ranks; ++node) {
+  for (int node = taken.first_free(), end = machine.nodes(); node < end && total < demand.ranks; ++node) {
     if (taken.has(node)) continue;
     const double draw = busy_share > 0 ? unit_interval(hash_of(seed, kBusyNodeSalt, node)) : 0;
     if (draw < busy_share) {
@@ -65,8 +65,11 @@ std::vector<int> lowest_idle_nodes(const Machine& machine, const Demand& demand,
     }
   }
   if (total >= demand.ranks) return nodes;
-  std::ranges::sort(busy);
-  for (; !busy.empty() && total < demand.ranks; busy.pop_back()) take(busy.back().second);
+  std::ranges::make_heap(busy);
+  for (; !busy.empty() && total < demand.ranks; busy.pop_back()) {
+    std::ranges::pop_heap(busy);
+    take(busy.back().second);
+  }
   if (total < demand.ranks) fail_machine_full(machine, demand, taken, total);
   std::ranges::sort(nodes);
   return nodes;
@@ -111,6 +114,7 @@ void TakenNodes::add(int node) {
   if (node >= std::ssize(taken_)) taken_.resize(static_cast<std::size_t>(node) + 1);
   taken_[node] = true;
   ++count_;
+  while (has(first_free_)) ++first_free_;
 }
 
 int room_in(const Machine& machine, const std::vector<int>& nodes, const Demand& demand) {

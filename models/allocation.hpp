@@ -36,10 +36,12 @@ class TakenNodes {
   void add(int node);
   [[nodiscard]] bool has(int node) const { return node < std::ssize(taken_) && taken_[node]; }
   [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] int first_free() const { return first_free_; }
 
  private:
   std::vector<bool> taken_;
   int count_ = 0;
+  int first_free_ = 0;
 };
 
 /// The job's nodes, in the order in which ranks fill them. A box or a list may have more than the job needs.

@@ -12,13 +12,14 @@ const NodeType& Machine::type_of(int node_number) const {
 int Machine::nodes_of(const NodeType& type) const {
   if (other_nodes.empty()) return nodes();
   int count = 0;
-  for (int number = 0; number < nodes(); ++number) count += &type_of(number) == &type ? 1 : 0;
+  for (int number = 0, end = nodes(); number < end; ++number) count += &type_of(number) == &type ? 1 : 0;
   return count;
 }
 
 std::int64_t Machine::cores() const {
-  std::int64_t total = std::int64_t{nodes_of(node)} * node.cores();
-  for (const NodeRange& range : other_nodes) total += std::int64_t{nodes_of(range.type)} * range.type.cores();
+  if (other_nodes.empty()) return std::int64_t{nodes()} * node.cores();
+  std::int64_t total = 0;
+  for (int number = 0, end = nodes(); number < end; ++number) total += type_of(number).cores();
   return total;
 }
 

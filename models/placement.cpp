@@ -38,12 +38,11 @@ void spread_over_node(Placement& placement, int planes) {
 }
 
 void deal_in_turn(std::vector<int> room, std::vector<Placement::Seat>& seats) {
-  std::size_t node = 0;
-  for (Placement::Seat& seat : seats) {
-    while (room[node] == 0) node = (node + 1) % room.size();
-    seat.node = static_cast<int>(node);
-    --room[node];
-    node = (node + 1) % room.size();
+  std::vector<int> open(room.size());
+  std::iota(open.begin(), open.end(), 0);
+  for (auto seat = seats.begin(); seat != seats.end();) {
+    for (auto node = open.begin(); node != open.end() && seat != seats.end(); ++node) (seat++)->node = *node;
+    std::erase_if(open, [&](int node) { return --room[node] == 0; });
   }
 }
 
