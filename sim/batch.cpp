@@ -19,6 +19,7 @@
 
 #include "models/error.hpp"
 #include "models/text/child_process.hpp"
+#include "sim/runtime/memory_limit.hpp"
 #include "sim/simulate.hpp"
 
 namespace stormglass {
@@ -51,7 +52,7 @@ Json answer_to(const Request& request) {
   try {
     return result_json(simulate(request));
   } catch (const std::bad_alloc&) {
-    return "out of memory; use fewer ranks, fewer --jobs, or --engine flow";
+    return memory_error().what();
   } catch (const std::exception& error) {
     return error.what();
   }
@@ -129,6 +130,15 @@ int usable_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+void refuse_pipes(const Request& request) {
+  for (const std::string& path : {request.machine, request.workload, request.placement, request.recorded_on}) {
+    std::error_code ignored;
+    if (std::filesystem::is_fifo(path, ignored)) {
+      throw InputError(path, "is a pipe, but each of the runs reads it", "write it to a file first");
+    }
+  }
 }
 
 void run_batch(const std::vector<Request>& requests, int jobs,

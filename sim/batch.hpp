@@ -19,6 +19,9 @@ struct Attempt {
 /// The cores that this process may run on.
 int usable_cores();
 
+/// Refuses an input that can be read only once.
+void refuse_pipes(const Request& request);
+
 /// Simulates the requests in `jobs` worker processes, or one a core if it is 0, so that a run which crashes fails
 /// alone. Calls `done` in this process as each ends, in no fixed order, and `waiting` a few times a second while none
 /// does. No worker outlives the call or this process.

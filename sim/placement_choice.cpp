@@ -7,6 +7,7 @@
 #include "models/error.hpp"
 #include "platforms/placement_file.hpp"
 #include "sim/allocation_text.hpp"
+#include "sim/footprint.hpp"
 
 namespace stormglass {
 
@@ -52,6 +53,7 @@ PlacementChoice::Claim PlacementChoice::claim(const Machine& machine, int count,
   if (seats_.empty()) {
     found.nodes =
         allocate(machine, allocation_, {count, request_.ranks_per_node, request_.threads}, request_.seed, taken);
+    require_room_for(count, request_.engine);
     found.placement = place_on(machine, found.nodes, count, request_.ranks_per_node, threading, policy_, request_.seed);
     return found;
   }

@@ -7,7 +7,9 @@
 #include "models/error.hpp"
 #include "platforms/machine_file.hpp"
 #include "sim/flow/flow_engine.hpp"
+#include "sim/footprint.hpp"
 #include "sim/placement_choice.hpp"
+#include "sim/runtime/memory_limit.hpp"
 #include "sim/runtime/timeline.hpp"
 #include "sim/smpi_process.hpp"
 #include "workloads/skeleton/skeleton.hpp"
@@ -59,8 +61,11 @@ Measures measures_of(const Outcome& outcome) {
 }  // namespace
 
 Outcome run_engine(Engine engine, const Job& job) {
+  require_room_for(job.placement.ranks(), engine);
   try {
     return engine == Engine::Smpi ? run_smpi(job) : run_flow(job);
+  } catch (const std::bad_alloc&) {
+    throw memory_error().at("the run");
   } catch (const ValueError& error) {
     throw error.at("the run");
   }

@@ -1,10 +1,15 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 namespace stormglass {
+
+/// Writes every byte, or returns false with `errno` set. A closed pipe and `ulimit -f` are errors, and raise no signal.
+bool write_all(int descriptor, std::string_view bytes);
+/// What to do about that `errno`.
+const char* fix_for_write(int error);
 
 /// A file that appears whole or not at all: its bytes go to a neighbour, which `commit` renames.
 /// Every failure is an `InputError`, and a path that cannot be written fails at once, before the work that fills it.
@@ -15,16 +20,22 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  /// Whether it is a device, a pipe or the process's own output, which cannot be replaced and is written directly.
+  [[nodiscard]] bool direct() const { return draft_.empty(); }
+
   void write(std::string_view bytes);
+  /// Passes on what `write` has held back.
+  void flush();
   void commit();
 
  private:
   [[noreturn]] void fail() const;
 
-  std::filesystem::path name_;   ///< as the user gave it
-  std::filesystem::path path_;   ///< past any symbolic link
-  std::filesystem::path draft_;  ///< empty for a device or a pipe, which is written directly
-  std::FILE* stream_ = nullptr;
+  std::filesystem::path name_;  ///< as the user gave it
+  std::filesystem::path path_;  ///< past any symbolic link
+  std::filesystem::path draft_;
+  int descriptor_ = -1;
+  std::string held_;
 };
 
 /// Removes the drafts of all open `OutputFile`s. It is safe in a signal handler.

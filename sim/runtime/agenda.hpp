@@ -120,7 +120,7 @@ class Agenda {
     chunks_[bucket.chunks.tail].events[bucket.in_last++] = event;
   }
 
-  void push_late(const Event& event);
+  [[gnu::noinline]] void push_late(const Event& event);
   Event pop_late();
   void refill();
   void empty_bucket(std::size_t index);

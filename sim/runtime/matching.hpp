@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bit>
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -15,6 +15,7 @@ struct Envelope {
   int tag;
   int context;
 
+  bool operator==(const Envelope&) const = default;
   /// Whether a receive with this envelope takes the message.
   [[nodiscard]] bool accepts(const Envelope& message) const {
     return context == message.context && (source == message.source || source == kAnySource) &&
@@ -22,56 +23,91 @@ struct Envelope {
   }
 };
 
+/// Receives or messages, hashed by envelope so that the oldest match takes constant time, with wildcards too.
+class MatchIndex {
+ public:
+  [[gnu::noinline]] void push(const Envelope& envelope, Id item);
+  /// Each removes and returns the oldest item that matches, or `kNone`.
+  Id take_message(const Envelope& receive);
+  Id take_receive(const Envelope& message);
+
+ private:
+  /// Which of the source (1) and the tag (2) are wild.
+  using Shape = unsigned;
+  static constexpr Shape kShapes = 4;
+
+  struct Entry {
+    Envelope envelope;
+    Id item;  ///< `kNone` once it is taken
+  };
+  struct Bucket {
+    Id head = kNone;
+    Id tail = kNone;
+  };
+  /// The entries by what a receive of one shape sees of them. It catches up with them when it is searched.
+  struct Table {
+    std::vector<Bucket> buckets;
+    std::vector<Id> next;  ///< by entry
+
+    Bucket& bucket_of(const Envelope& key);
+  };
+
+  static Envelope seen_by(Shape shape, const Envelope& envelope);
+  Id find(Shape shape, const Envelope& key);
+  Id take(Id entry);
+
+  std::vector<Entry> entries_;  ///< oldest first
+  std::size_t room_ = 0;        ///< for entries, before the taken ones are dropped and the tables made anew
+  std::array<Table, kShapes> tables_;
+};
+
+enum class Holding : std::uint8_t { Receives, Messages };
+
 /// One rank's posted receives or unexpected messages, oldest first. `Item` has an `envelope` and a link `next_match`.
 ///
-/// The root of a linear gather would take quadratic time in one list, so a list that is searched far is split by
-/// source. That loses the order between sources, which only a receive from any source can tell.
-template <class Item>
+/// It is a list until one search goes far, as at the root of a linear gather, and then an index until it is empty.
+template <class Item, Holding kHolding>
 class MatchQueue {
  public:
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+
   void push(Pool<Item>& pool, Id id) {
-    list_for(pool[id].envelope.source).push(pool, id);
     ++size_;
+    if (index_) return index_->push(pool[id].envelope, id);
+    list_.push(pool, id);
   }
 
-  /// Removes the oldest item that passes `test`, which passes only items from `source` if `may_split`.
-  template <class Test>
-  Id take(Pool<Item>& pool, int source, bool may_split, Test test) {
-    if (size_ == 0) return kNone;
-    std::size_t searched = 0;
-    const Id id = list_for(source).take_first(pool, [&](const Item& item) {
-      ++searched;
-      return test(item.envelope);
-    });
-    if (id != kNone && --size_ == 0) split_.reset();
-    if (searched > kLongSearch && may_split && size_ > (split_ ? 2 * split_->size() : kLongSearch)) split(pool);
-    return id;
+  /// Removes and returns the oldest item that matches `other`, or `kNone`.
+  Id take(Pool<Item>& pool, const Envelope& other) {
+    int searched = 0;
+    for (Id before = kNone, id = list_.head; id != kNone; before = id, id = pool[id].next_match) {
+      if (kHolding == Holding::Receives ? pool[id].envelope.accepts(other) : other.accepts(pool[id].envelope)) {
+        list_.unlink(pool, before, id);
+        --size_;
+        return id;
+      }
+      if (++searched > kLongSearch) return take_indexed(pool, other);
+    }
+    return index_ ? take_indexed(pool, other) : kNone;
   }
 
  private:
-  using List = Chain<Item, &Item::next_match>;
-  static constexpr std::size_t kLongSearch = 48;
+  static constexpr int kLongSearch = 48;
 
-  List& list_for(int source) {
-    return split_ ? (*split_)[static_cast<std::size_t>(source) & (split_->size() - 1)] : whole_;
-  }
-
-  void split(Pool<Item>& pool) {
-    const std::vector<List> old = split_ ? std::move(*split_) : std::vector<List>{whole_};
-    whole_ = {};
-    split_ = std::make_unique<std::vector<List>>(std::bit_ceil(size_));
-    for (const List& list : old) {
-      for (Id id = list.head; id != kNone;) {
-        const Id next = pool[id].next_match;
-        list_for(pool[id].envelope.source).push(pool, id);
-        id = next;
-      }
+  [[gnu::noinline]] Id take_indexed(Pool<Item>& pool, const Envelope& other) {
+    if (!index_) {
+      index_ = std::make_unique<MatchIndex>();
+      for (Id id = list_.head; id != kNone; id = pool[id].next_match) index_->push(pool[id].envelope, id);
+      list_ = {};
     }
+    const Id id = kHolding == Holding::Receives ? index_->take_receive(other) : index_->take_message(other);
+    if (id != kNone && --size_ == 0) index_.reset();
+    return id;
   }
 
-  List whole_;
+  Chain<Item, &Item::next_match> list_;
   std::uint32_t size_ = 0;
-  std::unique_ptr<std::vector<List>> split_;
+  std::unique_ptr<MatchIndex> index_;
 };
 
 }  // namespace stormglass

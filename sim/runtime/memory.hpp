@@ -2,10 +2,11 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <vector>
+
+#include "sim/runtime/memory_limit.hpp"
 
 // A large run spends most of its time waiting for memory. These keep that wait short.
 
@@ -26,6 +27,8 @@ struct HugePageAllocator {
 
   Item* allocate(std::size_t count) {
     const std::size_t bytes = count * sizeof(Item);
+    // An array that doubles gives the other half back.
+    if (bytes >= kHugePage) require_memory(static_cast<double>(bytes) / 2);
     void* memory = ::operator new(bytes, alignment(count));
     if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
     return static_cast<Item*>(memory);

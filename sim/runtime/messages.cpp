@@ -1,4 +1,7 @@
 // The life of a message: post, match, handshake, NIC, wire, transfer, arrival. docs/timing.md gives the rules.
+//
+// Its steps are so short that the calls between them would take a tenth of a run. So `step_collective` and
+// `arrive` are flattened, and what they seldom need is kept out of line.
 
 #include <fmt/format.h>
 
@@ -39,25 +42,20 @@ Bytes Runtime::scaled_bytes(const Message& message) {
   return static_cast<Bytes>(std::clamp(bytes, 1.0, static_cast<double>(kBytesLimit)));
 }
 
-void Runtime::send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, int label, bool synchronous) {
-  CostFactor factor;
-  if (task.in_collective) {
-    const bool local = job_.placement.seats[task.rank].node == job_.placement.seats[target].node;
-    factor = local ? task.schedule.costs().local : task.schedule.costs().network;
-  }
-  const MessageDelays delays = delays_of(task.rank, target, bytes, factor);
-  const bool eager = !synchronous && protocol_.is_eager(bytes);
+void Runtime::send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, SendMode mode) {
+  const MessageDelays delays = delays_of(task.rank, target, bytes, mode.factor);
+  const bool eager = !mode.synchronous && protocol_.is_eager(bytes);
   work(task, task.waiting_in, delays.send_overhead);
 
   const Id sent = add_message(eager ? Kind::Eager : Kind::Rendezvous, envelope, target, bytes,
                               resources_.message(task.rank, target));
   Message& message = messages_[sent];
-  message.factor = factor;
+  message.factor = mode.factor;
   message.recv_overhead = delays.recv_overhead;
-  if (!eager || label != kBlocking) {
-    const Id pending = add_pending(id, task, OpKind::Send, label, {target, envelope.tag, envelope.context});
+  if (!eager || mode.label != kBlocking) {
+    const Id pending = add_pending(id, task, OpKind::Send, mode.label, {target, envelope.tag, envelope.context});
     if (eager) {
-      pendings_[pending].done = task.clock;
+      complete(pending, task.clock);
     } else {
       message.sender = pending;
       // Noise in the overhead holds the post back.
@@ -66,10 +64,13 @@ void Runtime::send(Id id, Task& task, int target, Bytes bytes, const Envelope& e
   }
 
   Mailbox& mailbox = mailboxes_[target];
-  const Id receiver = mailbox.posted.take(pendings_, task.rank, !ordered_,
-                                          [&](const Envelope& wanted) { return wanted.accepts(envelope); });
+  const Id receiver = mailbox.posted.take(pendings_, envelope);
   if (receiver == kNone) {
     mailbox.unexpected.push(messages_, sent);
+    if (mailbox.unexpected.size() > most_open_) {
+      fail_open_limit(target, "messages that it has not received",
+                      "receive them as they come, or make the sender wait");
+    }
   } else {
     pair(sent, receiver);
   }
@@ -80,22 +81,23 @@ void Runtime::receive(Id id, Task& task, Bytes room, const Envelope& envelope, i
   const Id receiver = add_pending(id, task, OpKind::Recv, label, envelope);
   pendings_[receiver].room = room;
   Mailbox& mailbox = mailboxes_[task.rank];
-  const Id message = mailbox.unexpected.take(messages_, envelope.source, !ordered_,
-                                             [&](const Envelope& sent) { return envelope.accepts(sent); });
+  const Id message = mailbox.unexpected.take(messages_, envelope);
   if (message != kNone) return pair(message, receiver);
   mailbox.posted.push(pendings_, receiver);
+}
+
+[[gnu::noinline]] void Runtime::fail_too_long(const Message& message, const Pending& pending) const {
+  const int first = tenant_of(message.target).first_rank;
+  throw InputError(job_.workload.locate(message.target, pending.place),
+                   fmt::format("rank {} receives at most {} bytes here, but the matching message from rank {} has {}",
+                               message.target - first, pending.room, message.envelope.source - first, message.bytes),
+                   "make the counts and types of the send and the receive agree");
 }
 
 void Runtime::pair(Id id, Id receiver) {
   Message& message = messages_[id];
   Pending& pending = pendings_[receiver];
-  if (pending.room > 0 && message.bytes > pending.room) {
-    const int first = tenant_of(message.target).first_rank;
-    throw InputError(job_.workload.locate(message.target, pending.place),
-                     fmt::format("rank {} receives at most {} bytes here, but the matching message from rank {} has {}",
-                                 message.target - first, pending.room, message.envelope.source - first, message.bytes),
-                     "make the counts and types of the send and the receive agree");
-  }
+  if (pending.room > 0 && message.bytes > pending.room) fail_too_long(message, pending);
   pending.overhead = message.recv_overhead;
   pending.envelope.source = message.envelope.source;
   message.receiver = receiver;
@@ -159,7 +161,7 @@ void Runtime::start(Id id, Time time) {
   agenda_.push(time, EventKind::Start, 0, id);
 }
 
-void Runtime::arrive(Id id, Time time) {
+[[gnu::flatten]] void Runtime::arrive(Id id, Time time) {
   if (recorder_) recorder_->arrive(id, time);
   Message& message = messages_[id];
   if (message.kind == Kind::Eager && message.receiver == kNone) {

@@ -16,25 +16,28 @@ template <class Item>
 class Pool {
  public:
   /// A slot that holds whatever it held last.
-  Id take() {
-    if (free_.empty()) {
-      items_.emplace_back();
-      return static_cast<Id>(items_.size() - 1);
-    }
-    const Id id = free_.back();
-    free_.pop_back();
-    return id;
-  }
-  void release(Id id) { free_.push_back(id); }
+  Id take() { return free_count_ > 0 ? free_[--free_count_] : grow(); }
+  void release(Id id) { free_[free_count_++] = id; }
 
   Item& operator[](Id id) { return items_[id]; }
   const Item& operator[](Id id) const { return items_[id]; }
   [[nodiscard]] Id slots() const { return static_cast<Id>(items_.size()); }
-  [[nodiscard]] std::size_t in_use() const { return items_.size() - free_.size(); }
+  [[nodiscard]] std::size_t in_use() const { return items_.size() - free_count_; }
 
  private:
+  static constexpr std::size_t kItemsPerCheck = 1 << 14;
+
+  /// All that a run holds grows with one of its pools, so this is where it is weighed.
+  [[gnu::noinline]] Id grow() {
+    items_.emplace_back();
+    free_.push_back(kNone);
+    if (items_.size() % kItemsPerCheck == 0) require_memory(0);
+    return slots() - 1;
+  }
+
   LargeVector<Item> items_;
-  std::vector<Id> free_;
+  std::vector<Id> free_;  ///< a stack, with room for every item
+  std::size_t free_count_ = 0;
 };
 
 /// A first-in, first-out list of a pool's items, linked through their member `Next`.
@@ -53,16 +56,6 @@ struct Chain {
   void unlink(Pool<Item>& pool, Id before, Id id) {
     (before == kNone ? head : pool[before].*Next) = pool[id].*Next;
     if (tail == id) tail = before;
-  }
-  /// Unlinks and returns the first item that passes `test`, or `kNone`.
-  template <class Test>
-  Id take_first(Pool<Item>& pool, Test test) {
-    for (Id before = kNone, id = head; id != kNone; before = id, id = pool[id].*Next) {
-      if (!test(pool[id])) continue;
-      unlink(pool, before, id);
-      return id;
-    }
-    return kNone;
   }
 };
 

@@ -18,11 +18,11 @@ class Recorder {
   explicit Recorder(const Job& job);
 
   /// Each rank's calls come in the order of time, and leave no gap.
-  void spend(int rank, int phase, Activity activity, Time from, Time until);
+  [[gnu::noinline]] void spend(int rank, int phase, Activity activity, Time from, Time until);
   /// Once for each message, when it leaves its core.
-  void launch(Id id, const Transfer& transfer, Time time);
+  [[gnu::noinline]] void launch(Id id, const Transfer& transfer, Time time);
   /// Only the first call after a launch counts.
-  void arrive(Id id, Time time);
+  [[gnu::noinline]] void arrive(Id id, Time time);
   void conclude(Time end, const Resources& resources, Outcome& outcome);
 
  private:

@@ -1,5 +1,7 @@
 #include "sim/runtime/runtime.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -18,11 +20,13 @@ constexpr int kRunAhead = 48;
 
 Runtime::Runtime(const Job& job)
     : job_(job),
+      threads_(Threads::of(job.machine, job.placement)),
       protocol_(job.machine, job.placement),
       peer_costs_(job.machine.mpi.peer_overhead, job.placement.ranks()),
       noise_(job.machine.noise, job.seed),
       resources_(job.machine, job.placement),
       ordered_(job.workload.info().wildcards),
+      most_open_(kOpenLimit + static_cast<std::uint32_t>(job.placement.ranks())),
       ranks_(job.placement.seats.size()),
       mailboxes_(job.placement.seats.size()),
       nics_(job.placement.nodes.size()),
@@ -72,6 +76,8 @@ void Runtime::run_ready() {
       run(id, task);
     } catch (const ValueError& error) {
       throw error.at(job_.workload.locate(task.rank, task.place));
+    } catch (const std::bad_alloc&) {
+      throw memory_error().at(job_.workload.locate(task.rank, task.place));
     }
   }
 }
@@ -120,7 +126,8 @@ void Runtime::execute(Id id, Task& task, const Op& op) {
       return compute(id, task, op);
     case OpKind::Send:
       if (!peer_costs_.free()) work(task, Activity::PointToPoint, peer_costs_.send(task.rank, op.peer));
-      return send(id, task, op.peer, op.bytes, {task.rank, op.tag, 2 * op.communicator}, op.request, op.synchronous);
+      return send(id, task, op.peer, op.bytes, {task.rank, op.tag, 2 * op.communicator},
+                  {op.request, {}, op.synchronous});
     case OpKind::Recv:
       return receive(id, task, op.bytes, {op.peer, op.tag, 2 * op.communicator}, op.request);
     case OpKind::Put:
@@ -185,21 +192,27 @@ void Runtime::start_collective(Id id, Task& task, const Op& op) {
   runner->schedule.start(op, job_.machine.mpi, *teams_[index]);
 }
 
-void Runtime::step_collective(Id id, Task& task) {
-  if (task.to_reduce > 0) work(task, Activity::Compute, reduction_time(job_.machine.mpi, task.to_reduce));
+[[gnu::flatten]] void Runtime::step_collective(Id id, Task& task) {
+  if (task.to_reduce > 0)
+    work(task, Activity::Compute, reduction_time(job_.machine.mpi, std::exchange(task.to_reduce, 0)));
+  const CollectiveCosts& costs = task.schedule.costs();
   task.in_collective = task.schedule.next(round_);
-  task.to_reduce = task.in_collective && job_.machine.mpi.reduce_s_per_byte > 0 ? round_.reduced : 0;
-  if (const double cost = task.schedule.costs().unpack_s_per_byte; cost > 0 && task.in_collective) {
-    for (const Round::Message& message : round_.recvs) task.to_unpack += static_cast<double>(message.bytes);
-  } else if (cost > 0) {
-    work(task, Activity::Collective, from_seconds(std::exchange(task.to_unpack, 0) * cost));
+  if (!task.in_collective) {
+    if (task.to_unpack == 0) return;
+    return work(task, Activity::Collective, from_seconds(std::exchange(task.to_unpack, 0) * costs.unpack_s_per_byte));
   }
-  if (!task.in_collective) return;
+  if (job_.machine.mpi.reduce_s_per_byte > 0) task.to_reduce = round_.reduced;
   const Envelope own = task.collective;
   for (const Round::Message& message : round_.sends) prefetch(&mailboxes_[message.peer]);
-  for (const Round::Message& message : round_.recvs)
+  for (const Round::Message& message : round_.recvs) {
+    if (costs.unpack_s_per_byte > 0) task.to_unpack += static_cast<double>(message.bytes);
     receive(id, task, 0, {message.peer, own.tag, own.context}, kBlocking);
-  for (const Round::Message& message : round_.sends) send(id, task, message.peer, message.bytes, own, kBlocking);
+  }
+  const std::vector<Placement::Seat>& seats = job_.placement.seats;
+  for (const Round::Message& message : round_.sends) {
+    const bool local = costs.local != costs.network && seats[task.rank].node == seats[message.peer].node;
+    send(id, task, message.peer, message.bytes, own, {.factor = local ? costs.local : costs.network});
+  }
 }
 
 void Runtime::sleep(Id id, Task& task) {
@@ -223,8 +236,15 @@ Id Runtime::add_pending(Id id, Task& task, OpKind kind, int label, const Envelop
     await(task, pending);
   } else {
     task.open.push(pendings_, pending);
+    if (task.open.size() > most_open_) fail_open_limit(task.rank, "requests open", "wait for them as it goes");
   }
   return pending;
+}
+
+[[gnu::noinline]] void Runtime::fail_open_limit(int rank, std::string_view what, std::string_view fix) const {
+  throw ValueError(fmt::format("rank {} has more than {} {}, which is the limit", rank - tenant_of(rank).first_rank,
+                               kOpenLimit, what),
+                   fmt::format("make it {}", fix));
 }
 
 void Runtime::await(Task& task, Id pending) {
@@ -243,32 +263,25 @@ void Runtime::collect(Task& task, Id pending) {
 
 void Runtime::await_labelled(Task& task, int label, bool only_first) {
   bool only_collectives = true;
-  for (Id before = kNone, id = task.open.head; id != kNone;) {
-    const Id next = pendings_[id].next;
-    if (label == kAllRequests || pendings_[id].label == label) {
-      only_collectives = only_collectives && pendings_[id].kind == OpKind::Collective;
-      task.open.unlink(pendings_, before, id);
-      await(task, id);
-      if (only_first) break;
-    } else {
-      before = id;
-    }
-    id = next;
-  }
+  task.open.take(pendings_, label, only_first, [&](Id pending) {
+    only_collectives = only_collectives && pendings_[pending].kind == OpKind::Collective;
+    await(task, pending);
+  });
   if (only_collectives) task.waiting_in = Activity::Collective;
 }
 
 /// Waits for any: takes the request that ended first, if one has, and else wakes when the next is known to end.
 void Runtime::choose(Id id, Task& task) {
-  const Pending* first = nullptr;
-  for (Id pending = task.open.head; pending != kNone; pending = pendings_[pending].next) {
-    const Pending& other = pendings_[pending];
-    if (other.done != kUnknown && (first == nullptr || other.done < first->done)) first = &other;
+  const Id first = task.open.first_to_end(pendings_);
+  if (first == kNone) return;
+  if (const Time done = pendings_[first].done; done > now_) {
+    // Each end has left a wake behind, and they would all chase the next one.
+    if (std::exchange(task.alarm, done) != done) agenda_.push(done, EventKind::Wake, task.rank, id);
+    return;
   }
-  if (first == nullptr) return;
-  if (first->done > now_) return agenda_.push(first->done, EventKind::Wake, task.rank, id);
-  if (first->kind == OpKind::Collective) task.waiting_in = Activity::Collective;
-  await(task, task.open.take_first(pendings_, [&](const Pending& other) { return &other == first; }));
+  if (pendings_[first].kind == OpKind::Collective) task.waiting_in = Activity::Collective;
+  task.open.remove(pendings_, first);
+  await(task, first);
   task.state = State::Running;
 }
 
@@ -279,9 +292,10 @@ void Runtime::complete(Id pending, Time done) {
   if (entry.awaited) {
     collect(task, pending);
     if (--task.unknown == 0 && task.state == State::Waiting) ready_.push_back(entry.task);
-  } else if (task.state == State::Choosing) {
-    agenda_.push(std::max(done, task.clock), EventKind::Wake, task.rank, entry.task);
+    return;
   }
+  task.open.note_end(entry, pending);
+  if (task.state == State::Choosing) agenda_.push(std::max(done, task.clock), EventKind::Wake, task.rank, entry.task);
 }
 
 /// Moves the clock past everything awaited. Receive overheads run one after another, each once its message is there.

@@ -17,6 +17,9 @@
 
 namespace stormglass {
 
+/// The most requests that a rank may have open, and messages that it may leave unreceived, beyond one for each rank.
+inline constexpr std::uint32_t kOpenLimit = 4'000'000;
+
 /// Bytes for an engine to move, starting now.
 struct Transfer {
   Channel channel;
@@ -55,6 +58,12 @@ class Runtime {
   /// Picoseconds summed over ranks, which would overflow an integer.
   using Totals = std::array<double, kActivityNames.size()>;
 
+  struct SendMode {
+    int label = kBlocking;
+    CostFactor factor;
+    bool synchronous = false;
+  };
+
   // runtime.cpp: tasks, ops and waiting
   Task& task_of(Id id) { return id < ranks_.size() ? ranks_[id] : background_[id - ranks_.size()]; }
   void run_ready();
@@ -66,6 +75,7 @@ class Runtime {
   void step_collective(Id id, Task& task);
   void sleep(Id id, Task& task);
   Id add_pending(Id id, Task& task, OpKind kind, int label, const Envelope& envelope);
+  [[noreturn]] void fail_open_limit(int rank, std::string_view what, std::string_view fix) const;
   void await(Task& task, Id pending);
   void collect(Task& task, Id pending);
   void await_labelled(Task& task, int label, bool only_first);
@@ -76,7 +86,7 @@ class Runtime {
   void spend(Task& task, Activity activity, Time until);
 
   // messages.cpp: matching and protocol
-  void send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, int label, bool synchronous = false);
+  void send(Id id, Task& task, int target, Bytes bytes, const Envelope& envelope, SendMode mode);
   void receive(Id id, Task& task, Bytes room, const Envelope& envelope, int label);
   void access_remote(Id id, Task& task, const Op& op);
   void access_storage(Id id, Task& task, const Op& op);
@@ -84,6 +94,7 @@ class Runtime {
   Id add_message(Message::Kind kind, const Envelope& envelope, int target, Bytes bytes, Channel channel);
   [[nodiscard]] MessageDelays delays_of(int from, int to, Bytes bytes, CostFactor factor) const;
   [[nodiscard]] static Bytes scaled_bytes(const Message& message);
+  [[noreturn]] void fail_too_long(const Message& message, const Pending& pending) const;
   void pair(Id message, Id receiver);
   void launch(Id message, Time ready, Time wire, bool queues);
   void depart(Id message);
@@ -94,15 +105,20 @@ class Runtime {
   void compute_on_threads(Id id, Task& task, const Op& op);
   void work_on_threads(Task& task, Activity activity, Time duration);
 
-  // report.cpp
+  // outcome.cpp
   /// The job that a rank is in, which is the whole run unless it has several.
   [[nodiscard]] Tenant tenant_of(int rank) const;
+  [[nodiscard]] std::span<const Task> tasks_of(const Tenant& tenant) const;
+  [[nodiscard]] Time last_clock(const Tenant& tenant) const;
   [[nodiscard]] TenantEnd end_of(const Tenant& tenant) const;
-  [[nodiscard]] std::string describe_deadlock() const;
-  [[nodiscard]] std::string describe_wait(const Task& task) const;
   [[nodiscard]] std::vector<std::string> warnings() const;
 
+  // deadlock.cpp
+  void require_all_done() const;
+  [[nodiscard]] std::string describe_wait(const Task& task) const;
+
   const Job& job_;
+  std::unique_ptr<Threads> threads_;  ///< null if no rank has several
   Protocol protocol_;
   PeerCosts peer_costs_;
   Noise noise_;
@@ -111,6 +127,7 @@ class Runtime {
   Time now_{};
   int steps_ahead_ = 0;
   bool ordered_;  ///< whether ranks must post in the order of time
+  std::uint32_t most_open_;
 
   LargeVector<Task> ranks_;
   std::deque<Task> background_;
@@ -130,7 +147,6 @@ class Runtime {
   bool lacked_storage_ = false;
   bool lacked_latency_ = false;
   bool kept_seconds_ = false;  ///< whether threads met time that they cannot share
-  std::unique_ptr<Threads> threads_ = Threads::of(job_.machine, job_.placement);
 
   Op op_;
   Round round_;

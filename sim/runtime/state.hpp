@@ -6,28 +6,9 @@
 #include "models/resources.hpp"
 #include "sim/result.hpp"
 #include "sim/runtime/matching.hpp"
+#include "sim/runtime/requests.hpp"
 
 namespace stormglass {
-
-inline constexpr Time kUnknown{-1};
-
-/// Something that a task began and will wait for: MPI's request.
-struct alignas(kCacheLine) Pending {
-  Time posted;
-  Time done;          ///< `kUnknown` until it is certain, which may be before it is past
-  Time overhead;      ///< spent in the call that completes it
-  Bytes room;         ///< in a receive's buffer; 0 for any
-  Envelope envelope;  ///< of a receive; in any other, `source` is the peer
-  Id next_match;
-  Id next;  ///< in its task's list
-  Id task;
-  int label;
-  std::uint32_t place;
-  OpKind kind;
-  bool awaited;
-};
-
-using PendingList = Chain<Pending, &Pending::next>;
 
 /// Bytes on their way: a message, a put or get, a compute op's memory traffic, or a file's.
 struct alignas(kCacheLine) Message {
@@ -58,7 +39,6 @@ struct alignas(kCacheLine) Task {
   int rank = 0;
   int unknown = 0;           ///< how many of the awaited have no end yet
   Id to_collect = kNone;     ///< a list of the awaited that have ended, but whose overhead is still to pay
-  PendingList open;          ///< non-blocking calls that it has not waited for
   Envelope collective = {};  ///< the tag and context of the collective that it is in
   std::uint32_t place = 0;
   Id completes = kNone;  ///< a non-blocking collective's pending
@@ -67,8 +47,10 @@ struct alignas(kCacheLine) Task {
   State state = State::Running;
   bool in_collective = false;
   bool out_of_ops = false;
-  // The fields above share a cache line, and are all that a message's arrival touches.
+  // The fields above share a cache line, and are all that the arrival of an awaited message touches.
   Time woke_at{};
+  Time alarm{};  ///< the latest wake that a wait for any has asked for
+  OpenRequests open;
   Bytes to_reduce = 0;
   double to_unpack = 0;
   double largest_working_set = 0;
@@ -76,8 +58,11 @@ struct alignas(kCacheLine) Task {
 };
 
 struct Mailbox {
-  MatchQueue<Pending> posted;
-  MatchQueue<Message> unexpected;
+  MatchQueue<Pending, Holding::Receives> posted;
+  MatchQueue<Message, Holding::Messages> unexpected;
 };
+
+// Every message touches both several times.
+static_assert(sizeof(Pending) == kCacheLine && sizeof(Message) == kCacheLine);
 
 }  // namespace stormglass

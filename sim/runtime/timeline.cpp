@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -39,6 +37,7 @@ Timeline::Timeline(const TimelineRequest& request, const Placement& placement, c
   const Json about = {{"version", version()}, {"machine", machine}, {"workload", workload.name}};
   file_.write(fmt::format(R"({{"displayTimeUnit":"ns","otherData":{},"traceEvents":[)", json_text(about, -1)));
   name_tracks();
+  file_.flush();
 }
 
 /// Ids start at 1, since Perfetto takes 0 for the kernel's idle task. No thread has a process's id, which would make
@@ -141,11 +140,7 @@ void Timeline::conclude(Time end, std::vector<std::string>& warnings) {
     if (!track.cut) write_slice(rank, "activity", "\"idle\"", track.end, end);
   }
   file_.write("\n]}\n");
-  // A forked child ends without flushing its streams.
-  if (std::fflush(nullptr) != 0) {
-    throw InputError(request_.path, fmt::format("cannot write it: {}", std::strerror(errno)),
-                     "free some space, or write it elsewhere");
-  }
+  file_.flush();
   if (!request_.ranks && last_ + 1 < placement_.ranks()) {
     warnings.push_back(fmt::format("the timeline shows ranks 0 to {} of {}; choose others with --timeline-ranks A..B",
                                    last_, placement_.ranks()));

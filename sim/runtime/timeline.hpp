@@ -11,7 +11,8 @@
 namespace stormglass {
 
 /// Streams a run in the trace-event JSON that Perfetto opens: a process for each node, a thread for each rank.
-/// The engine may fill it in a forked child, as long as the process that made it calls `commit`.
+/// The engine may fill it in a forked child, as long as the process that made it calls `commit`: it holds nothing
+/// back after the constructor or after `conclude`.
 class Timeline {
  public:
   struct Sent {

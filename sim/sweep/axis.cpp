@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "models/error.hpp"
@@ -14,7 +13,6 @@
 namespace stormglass::sweep {
 namespace {
 
-/// Their values are names and paths, in which dots and brackets mean nothing.
 constexpr std::array<std::string_view, 5> kNamedKeys = {"machine", "workload", "trace", "placement", "allocation"};
 constexpr std::array<std::string_view, 6> kNumberedKeys = {"ranks",         "ranks-per-node", "seed",
                                                            "compute-scale", "threads",        "serial-share"};
@@ -66,10 +64,7 @@ std::vector<std::string> split_list(std::string_view text, bool nested) {
 
 /// What follows the number that `text` starts with, or nothing if it starts with none.
 std::optional<std::string_view> after_number(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc::invalid_argument) return std::nullopt;
-  return text.substr(static_cast<std::size_t>(end - text.data()));
+  return take_number(text) ? std::optional(text) : std::nullopt;
 }
 
 /// The values of `texts` in base units, given that they are all of one dimension.
@@ -96,9 +91,18 @@ std::vector<double> measure(const std::vector<std::string_view>& texts) {
 struct Range {
   double first = 0;
   double last = 0;
-  double step = 1;
+  double step = 1;  ///< above 0, or above 1 if it multiplies, whichever way the range goes
   bool multiplies = false;
   std::string unit;  ///< of all three, and of the values
+
+  [[nodiscard]] bool falls() const { return last < first; }
+  [[nodiscard]] double steps() const {
+    return std::abs(multiplies ? (std::log(last) - std::log(first)) / std::log(step) : (last - first) / step);
+  }
+  [[nodiscard]] double at(int i) const {
+    if (multiplies) return falls() ? first / std::pow(step, i) : first * std::pow(step, i);
+    return falls() ? first - i * step : first + i * step;
+  }
 };
 
 Range parse_range(std::string_view text) {
@@ -122,27 +126,25 @@ Range parse_range(std::string_view text) {
   if (stepped)
     range.step = range.multiplies ? to_number(trimmed(rest.substr(sign + 1))).value_or(0) : values[2] / scale;
 
-  if (range.last < range.first) {
-    throw ValueError(quoted_text(text) + " ends below its start", "put the smaller end first, or list the values");
+  if (range.falls() && range.multiplies && range.step > 0 && range.step < 1) range.step = 1 / range.step;
+  if (range.multiplies ? range.step <= 1 || std::min(range.first, range.last) <= 0 : range.step <= 0) {
+    throw ValueError(
+        quoted_text(text) + " never reaches its end",
+        range.multiplies ? "keep both ends above 0, and multiply by a number above 1" : "add a step above 0");
   }
-  if (range.multiplies ? range.step <= 1 || range.first <= 0 : range.step <= 0) {
-    throw ValueError(quoted_text(text) + " never reaches its end",
-                     range.multiplies ? "start above 0, and multiply by a number above 1" : "add a step above 0");
-  }
-  if (!range.multiplies && std::max(-range.first, range.last) / range.step >= kLargestWhole) {
+  if (!range.multiplies && std::max(std::abs(range.first), std::abs(range.last)) / range.step >= kLargestWhole) {
     throw ValueError(quoted_text(text) + " has too small a step for such large numbers", "list the values");
   }
   return range;
 }
 
 void expand(const Range& range, std::vector<std::string>& values) {
-  const double steps = range.multiplies ? (std::log(range.last) - std::log(range.first)) / std::log(range.step)
-                                        : (range.last - range.first) / range.step;
+  const double steps = range.steps();
   if (steps + static_cast<double>(values.size()) >= kRunLimit) {
     throw ValueError(fmt::format("has more than {} values", kRunLimit), "take a larger step, or multiply with *2");
   }
   for (int i = 0; i <= steps + kSlack; ++i) {
-    double value = range.multiplies ? range.first * std::pow(range.step, i) : range.first + i * range.step;
+    double value = range.at(i);
     if (i > 0 && !range.multiplies && std::abs(value) < range.step * kSlack) value = 0;
     // Fourteen digits hide the rounding of 0.1 + 0.2.
     const bool whole = value == std::floor(value) && std::abs(value) < kLargestWhole;
@@ -152,12 +154,17 @@ void expand(const Range& range, std::vector<std::string>& values) {
 
 }  // namespace
 
+bool takes_names(std::string_view key) { return std::ranges::count(kNamedKeys, key) > 0; }
+
 Axis parse_axis(const std::string& text) {
   const auto [key, list] = parse_assignment(text, "--vary");
   Axis axis{key, {}};
   try {
     check_key(key);
-    const bool named = std::ranges::count(kNamedKeys, key) > 0;
+    const bool named = takes_names(key);
+    if (!named && has_thousands_comma(list)) {
+      throw ValueError("has a comma inside a number, but commas part the values", "write 1,024 as 1024");
+    }
     for (const std::string& item : split_list(list, !named)) {
       if (!named && item.find("..") != std::string::npos && after_number(item)) {
         expand(parse_range(item), axis.values);

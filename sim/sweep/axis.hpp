@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace stormglass::sweep {
@@ -14,6 +15,9 @@ struct Axis {
   std::string key;
   std::vector<std::string> values;
 };
+
+/// Whether the key's values are names and paths, in which dots, brackets and digits mean nothing.
+bool takes_names(std::string_view key);
 
 /// Reads `KEY=V1,V2,...` and expands its ranges. Throws `InputError`.
 Axis parse_axis(const std::string& text);

@@ -9,6 +9,7 @@
 
 #include "models/error.hpp"
 #include "platforms/machine_file.hpp"
+#include "sim/batch.hpp"
 #include "sim/placement_choice.hpp"
 #include "sim/simulate.hpp"
 #include "workloads/skeleton/settings.hpp"
@@ -47,15 +48,6 @@ class Suspects {
   std::set<std::string> cleared_;
   std::map<std::string, std::string> errors_;
 };
-
-void refuse_pipes(const Request& request) {
-  for (const std::string& path : {request.machine, request.workload, request.placement, request.recorded_on}) {
-    std::error_code ignored;
-    if (std::filesystem::is_fifo(path, ignored)) {
-      throw InputError(path, "is a pipe, but a sweep reads it for every point", "write it to a file first");
-    }
-  }
-}
 
 class SkeletonFile {
  public:

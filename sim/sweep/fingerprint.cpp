@@ -53,7 +53,7 @@ std::set<fs::path> trace_files(const fs::path& path) {
   }
   try {
     trace::FileSet listed;
-    for (const int file : trace::find_ranks(top, listed).files) files.insert(listed.name(file));
+    for (const int file : trace::ti::find_ranks(top, listed).files) files.insert(listed.name(file));
   } catch (const InputError&) {
     return {top};  // It has loaded, so it is in our own format, which is one file.
   }

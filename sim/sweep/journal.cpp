@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/error.hpp"
+#include "models/text/output_file.hpp"
 #include "sim/sweep/rows.hpp"
 
 namespace stormglass::sweep {
@@ -90,17 +91,17 @@ void Journal::require_same(const Json& recorded, const Fingerprint& inputs) cons
 }
 
 void Journal::cut_to(long size) {
-  if (ftruncate(fileno(stream_.get()), size) != 0 || std::fseek(stream_.get(), 0, SEEK_END) != 0) fail();
+  if (ftruncate(fileno(stream_.get()), size) != 0) fail();
 }
 
 void Journal::append(const Json& entry) {
-  const std::string line = json_text(entry, -1) + '\n';
-  if (std::fputs(line.c_str(), stream_.get()) < 0 || std::fflush(stream_.get()) != 0) fail();
+  if (!write_all(fileno(stream_.get()), json_text(entry, -1) + '\n')) fail();
 }
 
 void Journal::fail() const {
-  throw InputError(path_, fmt::format("cannot keep the sweep's journal: {}", std::strerror(errno)),
-                   "put --output in a folder that has space and that you may write");
+  const int error = errno;
+  throw InputError(path_, fmt::format("cannot keep the sweep's journal: {}", std::strerror(error)),
+                   fix_for_write(error));
 }
 
 }  // namespace stormglass::sweep

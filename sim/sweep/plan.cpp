@@ -21,9 +21,7 @@ std::vector<Assignment> Plan::values_at(std::size_t point) const {
 Json Plan::point_json(std::size_t point) const {
   Json json = Json::object();
   for (const auto& [key, text] : values_at(point)) {
-    const bool is_a_name =
-        key == "machine" || key == "workload" || key == "trace" || key == "placement" || key == "allocation";
-    if (const std::optional<double> number = to_number(text); number && !is_a_name) {
+    if (const std::optional<double> number = to_number(text); number && !takes_names(key)) {
       // Reading it as JSON keeps every digit of a seed; other spellings, such as 1e3 and .5, are written anew first.
       const Json typed = Json::parse(text, nullptr, false);
       json[key] = typed.is_number_integer() ? typed : Json::parse(fmt::format("{}", *number));

@@ -1,6 +1,7 @@
 // Seeded properties of the engines and of their parts.
 
 #include "sim/runtime/agenda.hpp"
+#include "sim/runtime/requests.hpp"
 #include "tests/sim/oracle.hpp"
 #include "tests/support/catch.hpp"
 
@@ -59,4 +60,84 @@ TEST_CASE("the agenda gives events by time, kind, rank and arrival") {
   }
   CHECK(agenda.empty());
   CHECK((given == expected));
+}
+
+namespace {
+
+/// Pushes and takes in waves, so that a queue goes from a list to an index and back several times.
+bool in_rising_wave(Dice& dice, int step) { return dice.below(10) < (step % 3000 < 1000 ? 8 : 1); }
+
+template <Holding kHolding>
+void compare_with_a_list(Dice& dice) {
+  const auto envelope = [&](bool wild) -> Envelope {
+    return {wild && dice.below(4) == 0 ? kAnySource : dice.below(9),
+            wild && dice.below(4) == 0 ? kAnyTag : dice.below(9), dice.below(2)};
+  };
+  constexpr bool kReceives = kHolding == Holding::Receives;
+  Pool<Pending> pool;
+  MatchQueue<Pending, kHolding> queue;
+  std::vector<Id> plain;
+  for (int step = 0; step < 12000; ++step) {
+    if (in_rising_wave(dice, step)) {
+      plain.push_back(pool.take());
+      pool[plain.back()].envelope = envelope(kReceives);
+      queue.push(pool, plain.back());
+      continue;
+    }
+    const Envelope other = envelope(!kReceives);
+    const auto first = std::ranges::find_if(
+        plain, [&](Id id) { return kReceives ? pool[id].envelope.accepts(other) : other.accepts(pool[id].envelope); });
+    REQUIRE(queue.take(pool, other) == (first == plain.end() ? kNone : *first));
+    if (first == plain.end()) continue;
+    pool.release(*first);
+    plain.erase(first);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a long queue still gives the oldest match") {
+  Dice dice(GENERATE(range(0, 3)));
+  compare_with_a_list<Holding::Receives>(dice);
+  compare_with_a_list<Holding::Messages>(dice);
+}
+
+TEST_CASE("many open requests are still found by label and by end") {
+  Dice dice(GENERATE(range(0, 3)));
+  Pool<Pending> pool;
+  OpenRequests open;
+  std::vector<Id> plain;
+  for (int step = 0; step < 12000; ++step) {
+    if (plain.empty() || in_rising_wave(dice, step)) {
+      plain.push_back(pool.take());
+      pool[plain.back()].label = dice.below(200);
+      pool[plain.back()].done = kUnknown;
+      open.push(pool, plain.back());
+      continue;
+    }
+    const Id some = plain[dice.below(static_cast<int>(plain.size()))];
+    if (pool[some].done == kUnknown) {
+      pool[some].done = Time(dice.below(5));
+      open.note_end(pool[some], some);
+    }
+    std::vector<Id> expected;
+    std::vector<Id> given;
+    if (dice.below(3) == 0) {
+      expected = {
+          std::ranges::min(plain, {}, [&](Id id) { return pool[id].done == kUnknown ? kTimeLimit : pool[id].done; })};
+      given = {open.first_to_end(pool)};
+      open.remove(pool, given.front());
+    } else {
+      const int label = dice.below(500) == 0 ? kAllRequests : dice.below(200);
+      const bool only_first = label != kAllRequests && dice.below(2) == 0;
+      for (const Id id : plain) {
+        if ((label == kAllRequests || pool[id].label == label) && (!only_first || expected.empty()))
+          expected.push_back(id);
+      }
+      open.take(pool, label, only_first, [&](Id id) { given.push_back(id); });
+    }
+    REQUIRE(std::ranges::is_permutation(given, expected));
+    std::erase_if(plain, [&](Id id) { return std::ranges::count(given, id) > 0; });
+    REQUIRE(open.size() == plain.size());
+  }
 }

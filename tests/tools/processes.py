@@ -1,12 +1,31 @@
 """Watches the simulations that a test has started."""
 
+import signal
+import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
+from cli import PROGRAM
 
 #: Takes hours, so it ends only when it is stopped.
 ENDLESS = {"format": 1, "name": "endless", "steps": [{"repeat": 1e9, "steps": [{"allreduce": {"bytes": 8}}]}]}
+
+
+@contextmanager
+def started(*args, **options):
+    """The running program, as the leader of its own process group."""
+
+    # A shell's background job inherits an ignored SIGINT.
+    def restore():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    options = {"stdout": subprocess.DEVNULL, "start_new_session": True, "preexec_fn": restore, **options}
+    with subprocess.Popen([PROGRAM, *map(str, args)], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def wait_for(condition):

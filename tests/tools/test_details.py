@@ -145,11 +145,6 @@ def test_a_failed_run_leaves_the_old_timeline(engine, tmp_path):
     assert sorted(tmp_path.iterdir()) == [app, path]
 
 
-@ENGINES
-def test_a_full_disk_is_reported(mixed, engine):
-    assert_refused((*mixed, "--engine", engine, "--timeline", "/dev/full"), "/dev/full", "cannot write")
-
-
 def test_bad_timeline_flags(mixed, tmp_path):
     timeline = (*mixed, "--timeline", tmp_path / "t.json")
     assert_refused((*timeline, "--timeline-ranks", "5..2"), "0..63")

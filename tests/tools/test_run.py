@@ -85,7 +85,9 @@ def test_csv_holds_the_numbers_of_json(run):
     assert row["param.iterations"] == "3"
 
 
-@pytest.mark.parametrize(("name", "cell"), [('a, "b"', 'a, "b"'), ("=1+1", "'=1+1"), ("@x", "'@x"), ("-2", "'-2")])
+@pytest.mark.parametrize(
+    ("name", "cell"), [('a, "b"', 'a, "b"'), ("=1+1", "'=1+1"), ("@x", "'@x"), ("-2", "'-2"), ("'=x", "''=x")]
+)
 def test_csv_text_stays_text(folder, name, cell):
     path = skeleton(folder, [{"compute": {"flops": 1}}], name=name)
     (row,) = csv.DictReader(output("run", "--machine", TOY, "--workload", path, "--format", "csv").splitlines())

@@ -27,6 +27,9 @@ def listed(*args):
     [
         ("ranks=64..512*2", [64, 128, 256, 512]),
         ("ranks=1..3, 8 ,10..100*3", [1, 2, 3, 8, 10, 30, 90]),
+        ("ranks=4..2,81..1*3,8..3*0.5", [4, 3, 2, 81, 27, 9, 3, 1, 8, 4]),
+        ("compute-scale=0.3..0+0.1", [0.3, 0.2, 0.1, 0]),
+        ("set.network.hop_latency=20ns..0+10ns", ["20ns", "10ns", "0ns"]),
         ("seed=0..25+10,18446744073709551615", [0, 10, 20, 2**64 - 1]),
         ("compute-scale=0..0.3+0.1", [0, 0.1, 0.2, 0.3]),
         ("param.bytes=1e+3..3e+3+1e+3", [1000, 2000, 3000]),
@@ -66,13 +69,14 @@ def test_paths_keep_their_dots_and_commas(tmp_path):
         ("placement=block,cylic", ['did you mean "cyclic"']),
         ("ranks=2,,4", ["empty value"]),
         ("ranks=", ["empty value"]),
-        ("ranks=2,0", ["not a number of ranks"]),
-        ("ranks=8..2", ["below its start"]),
+        ("ranks=2,0", ["is 0", "from 1 to"]),
+        ("ranks=512,1,024", ["comma inside a number"]),
+        ("seed=8..0*2", ["never reaches"]),
+        ("ranks=2..8*0.5", ["never reaches"]),
         ("ranks=1..", ["not a range"]),
         ("ranks=1..8*1", ["never reaches"]),
         ("seed=0..8*2", ["never reaches"]),
         ("seed=0..8+0", ["never reaches"]),
-        ("seed=0..1e12", ["more than 100000"]),
         ("param.bytes=max(1,2", ["bracket"]),
     ],
 )
@@ -86,7 +90,6 @@ def test_misspellings_are_refused(vary, words, tmp_path):
 def test_other_refusals(tmp_path):
     assert_refused(RING, "--vary", "missing")
     assert_refused([*RING, "--vary", "ranks=2", "--vary", "ranks=4"], "twice")
-    assert_refused([*RING, "--vary", "seed=1..1000", "--repeat", 101], "101,000", "100,000")
     assert_refused([*RING, "--vary", "ranks=2", "--jobs", 0], "--jobs")
     assert_refused([*RING, "--vary", "ranks=2", "--resume"], "--output")
     for broken in ({"steps": [{"compute": {"flops": "nn"}}]}, {"steps": [], "define": {"a": "nn"}}):
@@ -191,7 +194,7 @@ def test_text_is_aligned():
 
 
 def test_traces_vary():
-    trace = ROOT / "tests/data/version-1.trace"
+    trace = ROOT / "tests/data/version-1/app.trace"
     done = call(*ON_TOY, "--vary", f"trace={trace}", "--vary", "compute-scale=1,2", "--format", "json")
     single = call("run", "--machine", TOY, "--trace", trace, "--compute-scale", 2, "--format", "json")
     assert json.loads(single.stdout).items() <= json.loads(done.stdout)[1].items()

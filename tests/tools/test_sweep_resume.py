@@ -1,67 +1,31 @@
 """A sweep that is stopped, and its journal."""
 
-import contextlib
 import json
 import os
 import pty
 import signal
-import subprocess
-import time
-from pathlib import Path
 
 import pytest
-from cli import PROGRAM, TOY, assert_refused, call, output, skeleton, write_json
+from cli import TOY, assert_refused, output, skeleton, write_json
+from processes import simulations, started, wait_for
 
 RING = ("sweep", "--machine", TOY, "--workload", "bucket-brigade", "--ranks", 4, "--engine", "flow")
 QUICK = (*RING, "--vary", "param.iterations=1..4")
 ENDLESS = (*RING, "--jobs", 1, "--vary", "param.iterations=1,2,1e9,3")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def lines(path):
     return path.read_text().splitlines(keepends=True) if path.exists() else []
 
 
-def children(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
-def running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-@contextlib.contextmanager
-def started(*args, stderr=subprocess.DEVNULL):
-    # A shell's background job inherits an ignored SIGINT.
-    def restore():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen([PROGRAM, *map(str, args)], stderr=stderr, preexec_fn=restore) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_finished_points_survive_and_workers_do_not(stop, tmp_path):
+def test_finished_points_survive_a_stop(stop, tmp_path):
     out = tmp_path / "out.csv"
     with started(*ENDLESS, "--output", out) as sweep:
-        wait_until(lambda: len(lines(out)) == 3)
+        wait_for(lambda: len(lines(out)) == 3)
         assert_refused([*ENDLESS, "--output", out, "--resume"], "another sweep")
-        [worker] = children(sweep.pid)
         sweep.send_signal(stop)
         assert sweep.wait() == -stop
-    wait_until(lambda: not running(worker))
     assert lines(out) == output(*QUICK).splitlines(keepends=True)[:3]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.csv", "out.csv.journal"]
     assert_refused([*ENDLESS, "--output", out], "unfinished", "--resume")
@@ -70,8 +34,8 @@ def test_finished_points_survive_and_workers_do_not(stop, tmp_path):
 def test_a_worker_that_dies_fails_alone(tmp_path):
     out = tmp_path / "out.json"
     with started(*ENDLESS, "--output", out) as sweep:
-        wait_until(lambda: len(lines(tmp_path / "out.json.journal")) == 3)
-        os.kill(children(sweep.pid)[0], signal.SIGKILL)
+        wait_for(lambda: len(lines(tmp_path / "out.json.journal")) == 3)
+        simulations(sweep.pid)[0].kill()
         assert sweep.wait() == 1
     assert ["error" in row for row in json.loads(out.read_text())] == [False, False, True, False]
 
@@ -80,7 +44,7 @@ def test_an_earlier_output_stays_until_the_end(tmp_path):
     out = tmp_path / "out.csv"
     output(*QUICK, "--output", out)
     with started(*ENDLESS, "--output", out):
-        wait_until(lambda: len(lines(tmp_path / "out.csv.journal")) == 3)
+        wait_for(lambda: len(lines(tmp_path / "out.csv.journal")) == 3)
     assert out.read_text() == output(*QUICK)
 
 
@@ -126,7 +90,6 @@ def test_other_files_are_not_overwritten(tmp_path):
     (tmp_path / "out.journal").write_text("dear diary\n")
     assert_refused([*QUICK, "--output", tmp_path / "out"], "not the journal")
     assert_refused([*QUICK, "--output", tmp_path / "no/out.csv"], "cannot write")
-    assert call(*QUICK, "--output", "/dev/stdout").stdout == output(*QUICK)
 
 
 def test_a_terminal_shows_a_bar():

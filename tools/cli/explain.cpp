@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/error.hpp"
+#include "sim/batch.hpp"
 #include "sim/simulate.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/explain_text.hpp"
@@ -37,6 +38,7 @@ class Explain : public Command {
 
   ExitStatus run() override {
     require_complete(request_);
+    refuse_pipes(request_);
     report_.prepare();
     request_.details = true;
     // Dozens of runs on SMPI take minutes where the flow engine takes seconds.

@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <limits>
 
 #include "models/error.hpp"
 #include "sim/allocation_text.hpp"
@@ -16,13 +13,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kFormatNames = {"text", "json", "csv", "xml"};
 constexpr double kFactorLimit = 1e6;
-constexpr int kJobLimit = 1000;
-
-std::size_t choose(const std::string& text, const std::vector<std::string>& names) {
-  const auto found = std::ranges::find(names, text);
-  if (found == names.end()) throw ValueError(quoted_text(text) + " is not a choice here", suggest(text, names));
-  return static_cast<std::size_t>(found - names.begin());
-}
+constexpr int kWorkerLimit = 1000;
 
 double parse_factor(const std::string& text) {
   const double factor = to_number(trimmed(text)).value_or(-1);
@@ -34,7 +25,7 @@ double parse_factor(const std::string& text) {
 }
 
 double parse_share(const std::string& text) {
-  const double share = to_number(trimmed(text)).value_or(-1);
+  const double share = to_fraction(text).value_or(-1);
   if (share < 0 || share > 1)
     throw ValueError(quoted_text(text) + " is not a share", "give a number from 0 to 1, such as 0.05");
   return share;
@@ -48,32 +39,15 @@ Flag assignment_flag(const std::string& name, std::string value_name, std::strin
 
 }  // namespace
 
-int parse_ranks(const std::string& text) {
-  const double value = to_number(trimmed(text)).value_or(0);
-  if (value < 1 || value > kRankLimit || value != std::floor(value)) {
-    throw ValueError(quoted_text(text) + " is not a number of ranks",
-                     fmt::format("give a whole number from 1 to {}", kRankLimit));
-  }
-  return static_cast<int>(value);
+std::size_t parse_choice(const std::string& text, const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) throw ValueError(quoted_text(text) + " is not a choice here", suggest(text, names));
+  return static_cast<std::size_t>(found - names.begin());
 }
 
-std::uint64_t parse_seed(const std::string& text) {
-  std::uint64_t seed = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
-  if (error != std::errc{} || end != text.data() + text.size()) {
-    throw ValueError(quoted_text(text) + " is not a seed",
-                     fmt::format("give a whole number from 0 to {}", std::numeric_limits<std::uint64_t>::max()));
-  }
-  return seed;
-}
+int parse_count(const std::string& text, int most) { return parse_whole(text, 1, most); }
 
-int parse_count(const std::string& text, int most) {
-  const double value = to_number(trimmed(text)).value_or(0);
-  if (value < 1 || value > most || value != std::floor(value)) {
-    throw ValueError(quoted_text(text) + " is out of range", fmt::format("give a whole number from 1 to {}", most));
-  }
-  return static_cast<int>(value);
-}
+int parse_ranks(const std::string& text) { return parse_count(text, kRankLimit); }
 
 Flag text_flag(std::string name, std::string value_name, std::string help, std::string& target) {
   return {std::move(name), std::move(value_name), std::move(help), [&](const std::string& text) { target = text; }};
@@ -89,7 +63,7 @@ Flag format_flag(const std::vector<Format>& allowed, Format& target) {
                          [](Format format) { return kFormatNames.at(static_cast<std::size_t>(format)); });
   target = allowed.front();
   return {"--format", fmt::format("{}", fmt::join(names, "|")), fmt::format("What to print (default: {})", names[0]),
-          [allowed, names, &target](const std::string& text) { target = allowed[choose(text, names)]; }};
+          [allowed, names, &target](const std::string& text) { target = allowed[parse_choice(text, names)]; }};
 }
 
 Flag set_flag(std::vector<Assignment>& target) {
@@ -98,7 +72,7 @@ Flag set_flag(std::vector<Assignment>& target) {
 
 Flag jobs_flag(int& target) {
   return {"--jobs", "N", "Simulations at a time (default: one on every core)",
-          [&](const std::string& text) { target = parse_count(text, kJobLimit); }};
+          [&](const std::string& text) { target = parse_count(text, kWorkerLimit); }};
 }
 
 std::vector<Flag> request_flags(Request& request) {
@@ -130,10 +104,12 @@ std::vector<Flag> request_flags(Request& request) {
       set_flag(request.settings),
       {"--engine", "auto|smpi|flow",
        fmt::format("auto (default) is smpi up to {} ranks, and flow above", kAutoSmpiRankLimit),
-       [&](const std::string& text) { request.engine = static_cast<Engine>(choose(text, strings_of(kEngineNames))); }},
+       [&](const std::string& text) {
+         request.engine = static_cast<Engine>(parse_choice(text, strings_of(kEngineNames)));
+       }},
       switch_flag("--exact", "Turn off the flow engine's approximations", request.exact),
       {"--seed", "S", "Seed of every random choice (default: 0)",
-       [&](const std::string& text) { request.seed = parse_seed(text); }},
+       [&](const std::string& text) { request.seed = parse_unsigned(text); }},
   };
 }
 
@@ -143,10 +119,14 @@ std::vector<Flag> request_flags(Request& request, const std::vector<std::string>
   return flags;
 }
 
-void require_complete(const Request& request) {
+void require_machine(const Request& request) {
   if (request.machine.empty()) {
     throw InputError("--machine", "is missing", "give a file, or a name that `stormglass machines` lists");
   }
+}
+
+void require_complete(const Request& request) {
+  require_machine(request);
   if (request.workload.empty() && request.trace.empty()) {
     throw InputError("--workload", "is missing",
                      "give a file, or a name that `stormglass workloads` lists, or use --trace FILE");

@@ -21,14 +21,15 @@ Flag set_flag(std::vector<Assignment>& target);
 Flag jobs_flag(int& target);
 
 /// Each throws `ValueError` for text that is not such a value.
+std::size_t parse_choice(const std::string& text, const std::vector<std::string>& names);
 int parse_count(const std::string& text, int most);
 int parse_ranks(const std::string& text);
-std::uint64_t parse_seed(const std::string& text);
 
 /// The flags that describe one run.
 std::vector<Flag> request_flags(Request& request);
 /// Those of them that have the given names.
 std::vector<Flag> request_flags(Request& request, const std::vector<std::string>& names);
+void require_machine(const Request& request);
 /// Refuses a request that lacks a machine, or has other than one of a workload and a trace.
 void require_complete(const Request& request);
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -30,11 +29,9 @@ std::string job_breakdown_text(const JobResult& job) {
     const double together = job.together.outcome.breakdown_s[i];
     const double alone = job.alone.outcome.breakdown_s[i];
     if (together == 0 && alone == 0) continue;
-    std::string name(kActivityNames[i]);
-    std::ranges::replace(name, '_', ' ');
     const double change = std::abs(together - alone);
     const bool changed = change > kLeastChange * job.alone.outcome.time_s;
-    table.add({name, duration_text(together), duration_text(alone),
+    table.add({activity_label(i), duration_text(together), duration_text(alone),
                changed ? fmt::format("{}{}", together > alone ? '+' : '-', duration_text(change)) : "none"});
   }
   return fmt::format("\nWhere the time of {} goes (mean over ranks)\n{}", job.name, table.text());
@@ -95,9 +92,7 @@ class Jobs : public Command {
   }
 
   ExitStatus run() override {
-    if (request_.machine.empty()) {
-      throw InputError("--machine", "is missing", "give a file, or a name that `stormglass machines` lists");
-    }
+    require_machine(request_);
     if (file_.empty())
       throw InputError("jobs", "has no file of jobs", "name one, as in jobs --machine cielo jobs.json");
     const JobsResult result = simulate_all();

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -22,10 +25,18 @@ void stop(int signal) {
   std::raise(signal);
 }
 
+/// After `>&-` the next file to be opened would become standard output. A path's descriptor fails as a closed one does.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  occupy_closed_streams();
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGXFSZ}) {
     if (std::signal(signal, stop) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
   try {
@@ -39,7 +50,7 @@ int main(int argc, char** argv) {
   } catch (const std::filesystem::filesystem_error& error) {
     return fail(ExitStatus::BadInput, error.what(), "; check the path");
   } catch (const std::bad_alloc&) {
-    return fail(ExitStatus::BadInput, "out of memory", "; use fewer ranks, or --engine flow");
+    return fail(ExitStatus::BadInput, "out of memory", "; use fewer ranks or a smaller input, or give it more memory");
   } catch (const std::exception& error) {
     return fail(ExitStatus::Bug, error.what(), "; this is a bug, so please report it with the command line");
   }

@@ -1,6 +1,7 @@
 #include "tools/cli/output.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -10,6 +11,7 @@
 #include <utility>
 
 #include "models/error.hpp"
+#include "models/text/output_file.hpp"
 #include "models/text/quantity.hpp"
 #include "models/text/words.hpp"
 
@@ -26,10 +28,9 @@ std::size_t width_of(std::string_view text) {
 }  // namespace
 
 void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw InputError("standard output", fmt::format("cannot be written: {}", std::strerror(errno)),
-                     "check where it is sent");
-  }
+  if (write_all(STDOUT_FILENO, text)) return;
+  const int error = errno;
+  throw InputError("standard output", fmt::format("cannot be written: {}", std::strerror(error)), fix_for_write(error));
 }
 
 void print_line(std::string_view text) { print(fmt::format("{}\n", text)); }

@@ -28,7 +28,7 @@ constexpr int kCannotStart = 127;
 class MemoryFile {
  public:
   explicit MemoryFile(std::string_view text = {}) : descriptor_(memfd_create("report", MFD_CLOEXEC)) {
-    if (descriptor_ < 0 || pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text)) {
+    if (descriptor_ < 0 || !write_all(descriptor_, text) || lseek(descriptor_, 0, SEEK_SET) != 0) {
       throw InputError("--report", fmt::format("cannot hand over the data: {}", std::strerror(errno)),
                        "check the limits on memory and files");
     }
@@ -125,8 +125,12 @@ Flag Report::flag() {
           }};
 }
 
-void Report::prepare() {
+void Report::prepare(const std::string& other_output) {
   if (!wanted()) return;
+  if (!other_output.empty() &&
+      fs::weakly_canonical(fs::absolute(path_)) == fs::weakly_canonical(fs::absolute(other_output))) {
+    throw InputError(path_, "is named for two outputs", "give each its own file");
+  }
   require_unshared(path_);
   file_.emplace(path_);
   const std::string failure = run_python("import matplotlib, stormglass.report").failure;

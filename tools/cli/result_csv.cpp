@@ -10,10 +10,11 @@
 namespace stormglass {
 namespace {
 
-/// A spreadsheet runs a cell that starts like a formula even if it is quoted, but not after an apostrophe.
+/// A spreadsheet runs a cell that starts like a formula even if it is quoted, but not after an apostrophe. Text that
+/// starts with an apostrophe gets one too, so a reader always takes exactly one off.
 std::string text_cell(std::string_view text) {
-  const bool formula = trimmed(text).find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0;
-  return fmt::format("\"{}{}\"", formula ? "'" : "", boost::replace_all_copy(std::string(text), "\"", "\"\""));
+  const bool escaped = trimmed(text).find_first_of("=+-@") == 0 || text.find_first_of("\t\r'") == 0;
+  return fmt::format("\"{}{}\"", escaped ? "'" : "", boost::replace_all_copy(std::string(text), "\"", "\"\""));
 }
 
 std::string number_cell(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
@@ -30,8 +31,6 @@ std::string csv_cell(const Json& value) {
   if (value.is_number_integer()) return value.dump();
   return value.is_number() ? number_cell(value.get<double>()) : "";
 }
-
-CsvRow result_row(const Result& result) { return result_json_row(result_json(result)); }
 
 CsvRow result_json_row(const Json& result, const std::vector<std::string>& reserved) {
   const auto cell = [](const Json& object, const std::string& key) {

@@ -17,9 +17,8 @@ using CsvRow = std::vector<CsvCell>;
 /// Text is quoted and never a formula. What is neither text nor a finite number is an empty cell.
 std::string csv_cell(const Json& value);
 
-CsvRow result_row(const Result& result);
-/// The same from a result's JSON, in which a missing key is an empty cell. A metric that has the name of another
-/// column, or one of `reserved`, is `metric.NAME`.
+/// A key that the result lacks is an empty cell. A metric that has the name of another column, or one of `reserved`,
+/// is `metric.NAME`.
 CsvRow result_json_row(const Json& result, const std::vector<std::string>& reserved = {});
 std::string csv_header(const CsvRow& row);
 std::string csv_line(const CsvRow& row);

@@ -30,10 +30,7 @@ Table shares(const NamedNumbers& parts, double total) {
 
 NamedNumbers activities(const Breakdown& breakdown) {
   NamedNumbers parts;
-  for (std::size_t i = 0; i < breakdown.size(); ++i) {
-    parts.emplace_back(kActivityNames[i], breakdown[i]);
-    std::ranges::replace(parts.back().first, '_', ' ');
-  }
+  for (std::size_t i = 0; i < breakdown.size(); ++i) parts.emplace_back(activity_label(i), breakdown[i]);
   return parts;
 }
 
@@ -101,6 +98,12 @@ std::string heading(const Result& result) {
 }
 
 }  // namespace
+
+std::string activity_label(std::size_t activity) {
+  std::string label(kActivityNames.at(activity));
+  std::ranges::replace(label, '_', ' ');
+  return label;
+}
 
 std::string size_text(const Result& result) {
   const Request& request = result.request;

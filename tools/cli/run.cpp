@@ -29,10 +29,7 @@ Result simulate_with_progress(const Request& request) {
 
 std::pair<int, int> parse_rank_range(const std::string& text) {
   const std::size_t dots = text.find("..");
-  const auto rank = [](std::string_view word) {
-    const double value = to_number(trimmed(word)).value_or(-1);
-    return value >= 0 && value < kRankLimit && value == std::floor(value) ? static_cast<int>(value) : -1;
-  };
+  const auto rank = [](std::string_view word) { return to_whole(word, 0, kRankLimit - 1).value_or(-1); };
   const int first = rank(text.substr(0, dots));
   const int last = dots == std::string::npos ? first : rank(text.substr(dots + 2));
   if (first < 0 || last < first) {
@@ -99,7 +96,7 @@ class Run : public Command {
   ExitStatus run() override {
     require_complete(request_);
     check_timeline(request_);
-    report_.prepare();
+    report_.prepare(request_.timeline.path);
     const bool printed_details = request_.details;
     request_.details = printed_details || report_.wanted();
     const Result whole = simulate_with_progress(request_);
@@ -109,7 +106,7 @@ class Run : public Command {
     if (format_ == Format::AsJson) {
       print_line(json_text(result_json(result)));
     } else if (format_ == Format::AsCsv) {
-      const CsvRow row = result_row(result);
+      const CsvRow row = result_json_row(result_json(result));
       print(csv_header(row) + csv_line(row));
     } else {
       print(result_text(result));

@@ -144,7 +144,7 @@ class Sweep : public Command {
     }
     if (!format_given_ && lower_case(path_).ends_with(".json")) format_ = Format::AsJson;
     SweepOutput output(plan, path_, format_);
-    report_.prepare();
+    report_.prepare(path_);
     std::vector<Attempt> attempts(plan.requests.size());
     if (from_.empty()) {
       output.open_journal(resume_, attempts);

@@ -21,12 +21,18 @@ SweepOutput::SweepOutput(const sweep::Plan& plan, std::string path, Format forma
   for (const std::filesystem::path& input : sweep::input_files(plan)) require_distinct(path_, input);
   device_.emplace(path_);
   // A regular file is opened for each write, since a draft that stayed open would be left behind by a kill.
-  if (!std::filesystem::is_other(path_)) device_.reset();
+  if (!device_->direct()) device_.reset();
+}
+
+SweepOutput::~SweepOutput() {
+  std::error_code ignored;
+  if (partial_) std::filesystem::remove(std::filesystem::canonical(path_, ignored), ignored);
 }
 
 void SweepOutput::open_journal(bool resume, std::vector<Attempt>& attempts) {
   if (!path_.empty() && !device_) {
     journal_.emplace(path_, sweep::fingerprint(plan_), resume, attempts);
+    partial_ = !journal_->replaces_output();
   } else if (resume) {
     throw InputError("--resume", "has no file to resume", "give the --output FILE of the sweep that stopped");
   }
@@ -40,7 +46,7 @@ void SweepOutput::record(std::size_t index, const Attempt& attempt) {
 
 void SweepOutput::show_so_far(const std::vector<Attempt>& attempts) {
   const Clock::time_point start = Clock::now();
-  if (!journal_ || journal_->replaces_output() || !behind_ || start < next_write_) return;
+  if (!partial_ || !behind_ || start < next_write_) return;
   write(sweep::rows_json(plan_, attempts));
   behind_ = false;
   next_write_ = Clock::now() + kRestFactor * (Clock::now() - start);
@@ -48,6 +54,7 @@ void SweepOutput::show_so_far(const std::vector<Attempt>& attempts) {
 
 void SweepOutput::finish(const Json& rows) {
   write(rows);
+  partial_ = false;
   if (journal_) journal_->finish();
 }
 

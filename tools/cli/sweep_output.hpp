@@ -16,6 +16,10 @@ class SweepOutput {
  public:
   /// Refuses a path that cannot be written, or that is an input.
   SweepOutput(const sweep::Plan& plan, std::string path, Format format);
+  SweepOutput(const SweepOutput&) = delete;
+  SweepOutput& operator=(const SweepOutput&) = delete;
+  /// After an error, such as a full disk, it removes the rows so far: they would look like all. The journal stays.
+  ~SweepOutput();
 
   /// From now on a file's results survive a kill. To resume, it fills in the `attempts` that are known.
   void open_journal(bool resume, std::vector<Attempt>& attempts);
@@ -34,6 +38,7 @@ class SweepOutput {
   Format format_;
   std::optional<OutputFile> device_;  ///< or a pipe, which is opened once and has no journal
   std::optional<sweep::Journal> journal_;
+  bool partial_ = false;  ///< whether the file is this sweep's own, and lacks rows
   bool behind_ = false;
   Clock::time_point next_write_;
 };

@@ -6,12 +6,16 @@
 #include <cmath>
 
 #include "models/error.hpp"
+#include "sim/runtime/memory_limit.hpp"
 #include "sim/sweep/check.hpp"
 #include "tools/cli/flags.hpp"
 #include "tools/cli/output.hpp"
 
 namespace stormglass {
 namespace {
+
+/// What a result takes as a tree, with few params and metrics. A point's row holds a copy of one.
+constexpr double kLeastResultBytes = 5000;
 
 std::string key_below(const std::string& key) { return key.substr(key.find('.') + 1); }
 
@@ -43,16 +47,15 @@ std::vector<Flag> SweepChoice::flags() {
   }
   all.push_back(
       {"--vary", "KEY=V1,V2,...",
-       "Values and ranges (1..10, 0..100+10, 64..8192*2) of machine, workload, trace, ranks, ranks-per-node, "
+       "Values and ranges (1..10, 0..100+10, 64..8192*2, 8..1) of machine, workload, trace, ranks, ranks-per-node, "
        "threads, serial-share, allocation, placement, seed, compute-scale, param.KEY or set.PATH; may be repeated",
        [this](const std::string& text) { axes_.push_back(sweep::parse_axis(text)); }, true});
   all.push_back({"--repeat", "N", "Run N seeds of each point, and add the median and the range of the time",
                  [this](const std::string& text) { repeats_ = parse_count(text, sweep::kRunLimit); }});
   all.push_back({"--scaling", "weak|strong", "How to work out speed-up and efficiency (default: as the skeleton says)",
                  [this](const std::string& text) {
+                   parse_choice(text, {"weak", "strong"});
                    scaling_ = text;
-                   if (text == "weak" || text == "strong") return;
-                   throw ValueError(quoted_text(text) + " is not a choice here", suggest(text, {"weak", "strong"}));
                  }});
   return all;
 }
@@ -86,11 +89,17 @@ sweep::Plan SweepChoice::plan() const {
 std::size_t SweepChoice::count_points() const {
   double points = 1;
   for (const sweep::Axis& axis : axes_) points *= static_cast<double>(axis.values.size());
-  if (const double runs = points * repeats_.value_or(1); runs > sweep::kRunLimit) {
+  const double runs = points * repeats_.value_or(1);
+  if (runs > sweep::kRunLimit) {
     throw InputError(
         "--vary",
         fmt::format("makes {} simulations, and the limit is {}", plain_number(runs), grouped(sweep::kRunLimit)),
         "use fewer values, or split the sweep");
+  }
+  if (const double least = (runs + points) * kLeastResultBytes; !fits_in_memory(least)) {
+    throw InputError("--vary",
+                     fmt::format("makes {} simulations, whose results {}", plain_number(runs), memory_need_text(least)),
+                     "use fewer values, or split the sweep");
   }
   return static_cast<std::size_t>(points);
 }

@@ -1,0 +1,91 @@
+// What a run tells of its progress, and its accounts at the end.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "models/text/quantity.hpp"
+#include "sim/runtime/busiest.hpp"
+#include "sim/runtime/runtime.hpp"
+
+namespace stormglass {
+
+void Runtime::report_progress(Time now) const {
+  if (!job_.progress) return;
+  // Ranks take a whole exchange's ops at once, so what is taken is not done until its messages are.
+  const double under_way = static_cast<double>(messages_.in_use()) / static_cast<double>(message_count_ + 1);
+  job_.progress({job_.workload.progress() * std::max(1 - under_way, 0.0), to_seconds(now), message_count_});
+}
+
+Tenant Runtime::tenant_of(int rank) const {
+  if (job_.tenants.empty()) return {.ranks = job_.placement.ranks()};
+  return *std::prev(std::ranges::upper_bound(job_.tenants, rank, {}, &Tenant::first_rank));
+}
+
+std::span<const Task> Runtime::tasks_of(const Tenant& tenant) const {
+  return std::span(ranks_).subspan(tenant.first_rank, tenant.ranks);
+}
+
+Time Runtime::last_clock(const Tenant& tenant) const {
+  return std::ranges::max_element(tasks_of(tenant), {}, &Task::clock)->clock;
+}
+
+TenantEnd Runtime::end_of(const Tenant& tenant) const {
+  const Time end = last_clock(tenant);
+  double idle = 0;
+  for (const Task& task : tasks_of(tenant)) idle += static_cast<double>((end - task.clock).count());
+  return {to_seconds(end - tenant.start), idle / (kTicksPerSecond * tenant.ranks)};
+}
+
+Outcome Runtime::outcome() const {
+  require_all_done();
+  const Tenant all = {.ranks = job_.placement.ranks()};
+  const auto [time_s, idle_s] = end_of(all);
+  const double scale = kTicksPerSecond * static_cast<double>(ranks_.size());
+  Outcome outcome = {.time_s = time_s, .messages = message_count_, .bytes = byte_count_};
+  for (const Totals& totals : totals_) {
+    Breakdown& phase = outcome.phases_s.emplace_back();
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+      phase[i] = totals[i] / scale;
+      outcome.breakdown_s[i] += phase[i];
+    }
+  }
+  outcome.breakdown_s[static_cast<std::size_t>(Activity::Idle)] = idle_s;
+  for (double& part : outcome.breakdown_s) part = std::min(part, outcome.time_s);
+  std::vector<Time> nic_busy(nics_.size());
+  std::ranges::transform(nics_, nic_busy.begin(), &NicQueue::busy);
+  outcome.busiest = busiest_resources(resources_, job_.placement, nic_busy, outcome.time_s);
+  outcome.warnings = warnings();
+  for (const Tenant& tenant : job_.tenants) outcome.tenants.push_back(end_of(tenant));
+  if (recorder_) recorder_->conclude(last_clock(all), resources_, outcome);
+  return outcome;
+}
+
+std::vector<std::string> Runtime::warnings() const {
+  std::vector<std::string> all;
+  const std::string& machine = job_.machine.name;
+  if (messages_.in_use() > 0)
+    all.push_back(fmt::format("{} of the messages sent were never received", messages_.in_use()));
+  if (lacked_storage_)
+    all.push_back(machine + " gives no storage bandwidth, so reading and writing files takes no time");
+  if (lacked_latency_) all.push_back(machine + " gives no node.memory.latency, so dependent loads take no time");
+  if (kept_seconds_) {
+    all.emplace_back("threads do not shorten compute that is given in seconds; to scale it, use --compute-scale");
+  }
+
+  std::vector<double> needed(job_.placement.nodes.size());
+  for (const Task& task : ranks_) needed[job_.placement.seats[task.rank].node] += task.largest_working_set;
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    const Placement::Node& node = job_.placement.nodes[i];
+    const auto capacity = static_cast<double>(node.type->memory.capacity);
+    if (needed[i] <= capacity) continue;
+    all.push_back(fmt::format(
+        "the working set does not fit in memory: node {} needs {} and has {}. The time assumes "
+        "no paging; use more nodes or a smaller problem",
+        node.number, format_quantity(needed[i], Dimension::Size), format_quantity(capacity, Dimension::Size)));
+    break;
+  }
+  return all;
+}
+
+}  // namespace stormglass
