@@ -92,6 +92,7 @@ def test_the_locale_does_not_matter(german):
         (SIMGRID.replace("0.001", "0,001"), "write a decimal point"),
         (NATIVE.replace("8000", "8.000"), "no thousands separator"),
         (SIMGRID.replace("750", "1.000"), "no thousands separator"),
+        (HEAD + "ranks 1\nrank 0\n" + "#" * 68 + "\0\0\nend\n", "byte 103 is zero"),
         ("BZh91AY", "is compressed"),
         (HEAD + "ranks 2000000000\n", "to 16777216"),
         ("2000000000 init\n", "to 16777215"),
@@ -107,10 +108,11 @@ def test_the_cause_is_named(folder, text, words):
 
 @pytest.mark.parametrize("start", [HEAD + "ranks 1\nrank 0\n", "0 init\n"])
 def test_a_line_without_an_end_is_refused(folder, start):
-    path = write(folder / "t", start + "x" * 100)
+    path = write(folder / "t", start + "x" * (65 << 20))
     os.truncate(path, 10 << 30)
     done = call("profile", path, **limited(resource.RLIMIT_AS, 2 << 30))
     assert (done.returncode, "longer than 64 MiB" in done.stderr) == (2, True)
+    path.unlink()
 
 
 def test_what_cannot_be_read_twice_is_refused(folder):

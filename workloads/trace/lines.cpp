@@ -133,6 +133,11 @@ void LineReader::refill() {
     fitted.append(buffer_).swap(buffer_);
   }
   buffer_ += offset_ == 0 ? without_byte_order_mark(bytes, files_->name(file_)) : bytes;
+  // A crash or a failed copy leaves zeros in place of lines, which a comment or a name would swallow.
+  if (const std::size_t zero = bytes.find('\0'); zero != std::string_view::npos) {
+    throw InputError(files_->name(file_), fmt::format("is damaged or not text: byte {} is zero", offset_ + zero + 1),
+                     "copy or record it anew");
+  }
   offset_ += bytes.size();
 }
 
