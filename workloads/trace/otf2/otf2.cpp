@@ -24,7 +24,6 @@ constexpr const char* kSpreadAlltoallv = "spread_alltoallv";
 constexpr std::size_t kBufferedRecords = 1 << 19;
 constexpr std::size_t kSmallestBuffer = 16;
 constexpr std::size_t kLargestBuffer = 512;
-constexpr std::size_t kRecordsAhead = 4;
 
 /// Every file of a trace begins with a chunk header, and a mark of its byte order.
 bool is_part_of_trace(std::string_view start) { return start.starts_with("\x03\x42") || start.starts_with("\x03\x23"); }
@@ -101,10 +100,7 @@ class Trace final : public Workload {
         op.work.seconds = std::exchange(record.seconds, 0);
         return true;
       }
-      // With many ranks, a buffer has left the nearest caches by its rank's next turn.
-      if (++cursor.taken + kRecordsAhead < cursor.buffer.size()) {
-        __builtin_prefetch(&cursor.buffer[cursor.taken + kRecordsAhead]);
-      }
+      ++cursor.taken;
       if (record.kind == OpKind::Compute) continue;
       describe(record, op);
       return true;
