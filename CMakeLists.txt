@@ -37,6 +37,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
                     $<$<BOOL:${STORMGLASS_WERROR}>:-Werror>)
 # GCC 12 sees overlapping copies in std::string's own code, and takes a folder's included sources for headers.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# Clang 22 finds fault with libstdc++ 12's stable_sort and with Catch2's macros.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+  add_compile_options(-Wno-deprecated-declarations -Wno-c2y-extensions)
+endif()
 
 if(STORMGLASS_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

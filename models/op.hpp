@@ -102,4 +102,7 @@ struct Op {
   std::shared_ptr<const UnevenBlocks> uneven;
 };
 
+/// As many named phases as an op can tell apart.
+inline constexpr std::size_t kPhaseLimit = UINT16_MAX;
+
 }  // namespace stormglass

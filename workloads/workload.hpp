@@ -31,6 +31,7 @@ struct WorkloadInfo {
   NamedNumbers params;  ///< every parameter's value in this run
   std::vector<std::string> warnings;
   std::vector<std::string> assumptions;  ///< what its format cannot say, and is almost always true
+  NamedNumbers unmodelled;  ///< the calls that a trace says it leaves out, each with its count over all ranks
 };
 
 /// An application as a lazy stream of ops for each rank. It knows nothing of the machine, and serves one run.

@@ -33,14 +33,14 @@ std::string_view without_byte_order_mark(std::string_view start, const std::stri
   return start.starts_with("\xEF\xBB\xBF") ? start.substr(3) : start;
 }
 
-Source read_source(const std::filesystem::path& path, std::string_view what) {
+Source read_source(const std::filesystem::path& path, std::string_view what, std::size_t size_limit) {
   std::ifstream stream = open_input(path, what);
   Source source = {path.string(), {}, path.parent_path()};
   std::array<char, 1 << 16> block{};
   while (stream.read(block.data(), block.size()).gcount() > 0) {
     const std::string_view bytes(block.data(), static_cast<std::size_t>(stream.gcount()));
     source.text += source.text.empty() ? without_byte_order_mark(bytes, source.name) : bytes;
-    require_size(source, kSourceSizeLimit, what);
+    require_size(source, size_limit, what);
   }
   if (stream.bad()) throw InputError(source.name, "cannot be read to its end", "check the disk that holds it");
   return source;

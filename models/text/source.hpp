@@ -32,7 +32,7 @@ std::ifstream open_input(const std::filesystem::path& path, std::string_view wha
 /// Drops a UTF-8 byte-order mark from the start of a file, and refuses other encodings.
 std::string_view without_byte_order_mark(std::string_view start, const std::string& file);
 
-Source read_source(const std::filesystem::path& path, std::string_view what);
+Source read_source(const std::filesystem::path& path, std::string_view what, std::size_t size_limit = kSourceSizeLimit);
 /// The same of a file that another names. It must be regular, since a pipe or a device could wait for ever.
 Source read_named_source(const std::filesystem::path& path, std::string_view what);
 Source shipped_source(const ShippedFile& file);

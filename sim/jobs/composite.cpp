@@ -10,7 +10,6 @@
 namespace stormglass::jobs {
 
 void Composite::add(const std::string& name, Time start, Workload& workload, const Placement& placement) {
-  constexpr std::size_t kPhaseLimit = std::numeric_limits<decltype(Op::phase)>::max();
   const WorkloadInfo& own = workload.info();
   if (own.ranks > kRankLimit - info_.ranks || info_.phases.size() + own.phases.size() > kPhaseLimit) {
     throw ValueError(fmt::format("brings the jobs past {} ranks or {} phases", kRankLimit, kPhaseLimit),

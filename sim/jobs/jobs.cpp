@@ -8,6 +8,7 @@
 
 #include "models/error.hpp"
 #include "platforms/machine_file.hpp"
+#include "sim/footprint.hpp"
 #include "sim/jobs/composite.hpp"
 #include "sim/jobs/job_file.hpp"
 
@@ -69,6 +70,7 @@ class Session {
       for_job(entry, [&] {
         const PlacedWorkload& job = placed_.emplace_back(load_and_place(entry.request, machine_.machine, taken));
         all.add(entry.name, entry.start, *job.workload, job.placement);
+        require_room_for(all.info().ranks, result_.request.engine);
         threads += std::int64_t{job.placement.ranks()} * entry.request.threads;
       });
     }

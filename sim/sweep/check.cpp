@@ -65,8 +65,7 @@ class SkeletonFile {
     skeleton::Scope scope(std::numeric_limits<double>::quiet_NaN(), 0);
     if (!takes("threads")) scope.add("threads", skeleton::Expression(1), source_.name);
     for (const auto& [name, text] : summary_.params) {
-      if (name == param.key) break;
-      scope.add(name, skeleton::Expression(1), source_.name);
+      if (name != param.key) scope.add(name, skeleton::Expression(1), source_.name);
     }
     std::ignore = scope.compile({param.value, "--param " + text_of(param), ""});
   }

@@ -9,7 +9,7 @@
 #include "models/error.hpp"
 #include "platforms/machine_file.hpp"
 #include "workloads/skeleton/skeleton.hpp"
-#include "workloads/trace/ti/layout.hpp"
+#include "workloads/trace/trace.hpp"
 
 namespace stormglass::sweep {
 namespace {
@@ -40,26 +40,6 @@ std::string files_digest(const std::set<fs::path>& files) {
   return digest_of(sum);
 }
 
-/// An OTF2 archive has definitions and a folder of events beside its anchor, and SimGrid's index lists rank files.
-std::set<fs::path> trace_files(const fs::path& path) {
-  const fs::path top = fs::is_directory(path) ? path / "traces.otf2" : path;
-  std::set<fs::path> files = {top};
-  if (top.extension() == ".otf2") {
-    files.insert(fs::path(top).replace_extension(".def"));
-    std::error_code ignored;
-    for (const auto& entry : fs::directory_iterator(fs::path(top).replace_extension(), ignored)) files.insert(entry);
-    std::erase_if(files, [](const fs::path& file) { return !fs::is_regular_file(file); });
-    return files;
-  }
-  try {
-    trace::FileSet listed;
-    for (const int file : trace::ti::find_ranks(top, listed).files) files.insert(listed.name(file));
-  } catch (const InputError&) {
-    return {top};  // It has loaded, so it is in our own format, which is one file.
-  }
-  return files;
-}
-
 std::set<std::string> distinct(const Plan& plan, std::initializer_list<std::string Request::*> fields) {
   std::set<std::string> names;
   for (const Request& request : plan.requests) {
@@ -85,7 +65,7 @@ Fingerprint fingerprint(const Plan& plan) {
     if (fs::is_regular_file(name)) print["the placement " + name] = files_digest({name});
   }
   for (const std::string& name : distinct(plan, {&Request::trace})) {
-    print["the trace " + name] = files_digest(trace_files(name));
+    print["the trace " + name] = files_digest(files_of_trace(name));
   }
   return print;
 }
@@ -96,7 +76,7 @@ std::set<fs::path> input_files(const Plan& plan) {
        distinct(plan, {&Request::machine, &Request::recorded_on, &Request::workload, &Request::placement})) {
     files.insert(name);
   }
-  for (const std::string& name : distinct(plan, {&Request::trace})) files.merge(trace_files(name));
+  for (const std::string& name : distinct(plan, {&Request::trace})) files.merge(files_of_trace(name));
   return files;
 }
 

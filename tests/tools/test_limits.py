@@ -74,6 +74,8 @@ def test_a_sweep_whose_results_cannot_fit():
 
 def test_jobs(tmp_path):
     assert_stopped(jobs(tmp_path, *[{"workload": "stream"}] * 10_001), "10001 jobs", "10000")
+    each_fits = [{"workload": "stream", "ranks": 100_000}] * 20
+    assert_stopped(jobs(tmp_path, *each_fits), "300000 ranks need at least", caps=SMALL_CAPS[1])
 
 
 @pytest.mark.parametrize(("engine", "ranks", "fix"), [("flow", 2**24, "fewer"), ("smpi", 100_000, "--engine flow")])

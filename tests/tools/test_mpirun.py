@@ -5,6 +5,7 @@ import os
 import runpy
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from cli import PINGPONG, PROGRAM, ROOT, TOY, as_json, assert_refused, call
@@ -172,3 +173,10 @@ def test_an_interrupt_leaves_nothing_behind(built, tmp_path):
         run.communicate(timeout=60)
     assert run.returncode == -signal.SIGTERM
     assert not list(tmp_path.iterdir())
+
+
+def test_output_that_is_lost_is_an_error(built):
+    with Path("/dev/full").open("w") as full:
+        done = mpirun(built / "patterns", "pingpong", 0, 1, stdout=full)
+    assert done.returncode == 2
+    assert "standard output: cannot write" in done.stderr

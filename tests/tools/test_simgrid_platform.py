@@ -124,13 +124,14 @@ def stock_times(program, machine, ranks, shift, size=10_000, big=2_000_000):
         (TREE, 16, 4, [1, 15]),
         (TWO_PARENTS, 16, 4, [1, 15]),
         (DRAGONFLY, 8, 2, [1, 7]),
-        # Between groups the routes differ in length, and SimGrid weights shares by latency: docs/simgrid-platforms.md.
+        # Between groups the routes differ in length, and SimGrid weights shares by latency: docs/machines.md.
         ({**DRAGONFLY, "lat": "0"}, 16, 8, [15]),
     ],
     ids=["backbone", "limiter", "torus", "tree", "two-parents", "dragonfly-group", "dragonfly"],
 )
 def test_stock_simgrid_agrees(tmp_path, program, changes, ranks, shift, peers):
-    machine = platform(tmp_path, **changes)
+    # SimGrid 4 crashes on a torus, tree or dragonfly that is in no zone.
+    machine = platform(tmp_path, f'<zone id="site" routing="Full">\n{cluster(**changes)}</zone>\n')
     *trips, exchange = stock_times(program, machine, ranks, shift)
     for peer in peers:
         assert one_way(machine, peer, 10_000, "--engine", "flow") == pytest.approx(trips[peer - 1], rel=0.01)

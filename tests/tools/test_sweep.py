@@ -165,6 +165,12 @@ def test_repeats_are_consecutive_seeds():
     assert row["efficiency"] == base["time_median_s"] / row["time_median_s"]
 
 
+def test_a_param_may_use_one_that_comes_later(tmp_path):
+    app = skeleton(tmp_path, [{"compute": {"seconds": "first"}}], params={"first": 1, "second": 1})
+    rows = as_json(*ON_TOY, "--workload", app, "--param", "first=2*second", "--vary", "param.second=3,4")
+    assert [row["time_s"] for row in rows] == [6, 8]
+
+
 def test_workloads_share_columns_and_take_the_params_they_have():
     done = call(*ON_TOY, "--vary", "workload=stream,allreduce", "--vary", "seed=1,2", "--param", "iterations=3")
     assert (done.returncode, done.stderr.count("warning"), "stream.json" in done.stderr) == (0, 1, True)

@@ -56,6 +56,13 @@ def machine_nodes(size: int, _: Path) -> Words:
     return ("run", "--machine", TORUS, "--set", dims, "--allocation", "fragmented", *ring(1024, 100))
 
 
+def graph_routers(size: int, folder: Path) -> Words:
+    """A ring of routers, with a rank on each."""
+    network = {"topology": {"kind": "graph", "edges": [[router, (router + 1) % size] for router in range(size)]}}
+    machine = write_json(folder / "graph.json", {"extends": TORUS, "network": network})
+    return ("run", "--machine", machine, "--engine", "flow", "--ranks-per-node", 1, *ring(size, 10))
+
+
 def skeleton_steps(size: int, folder: Path) -> Words:
     steps = [{"ring": {"bytes": f"{i} + rank"}} for i in range(size)]
     return (*RUN, "--workload", write_json(folder / "app.json", {"steps": steps}), "--ranks", 16)
@@ -77,6 +84,18 @@ def graph_edges(size: int, folder: Path) -> Words:
 
 def trace_lines(size: int, folder: Path) -> Words:
     return replay(folder, ["send 1 0 8", "recv 1 0 8"] * (size // 4), ["recv 0 0 8", "send 0 0 8"] * (size // 4))
+
+
+def trace_ranks(size: int, folder: Path) -> Words:
+    step = "irecv {} 7 8 0\nisend {} 7 8 1\ncompute 1e-6\nwait 0 1"
+    return replay(folder, *([step.format((rank - 1) % size, (rank + 1) % size)] * 5 for rank in range(size)))
+
+
+def simgrid_ring(ranks: int, steps: int, folder: Path) -> Words:
+    """In one time-independent file, with the ranks' lines interleaved."""
+    actions = ("{0} irecv {1} 7 8", "{0} isend {2} 7 8", "{0} compute 1000", "{0} waitall 2")
+    lines = [action.format(rank, (rank - 1) % ranks, (rank + 1) % ranks) for action in actions for rank in range(ranks)]
+    return (*RUN, "--trace", write_lines(folder / "app.ti", lines * steps))
 
 
 def open_requests(size: int, folder: Path) -> Words:
@@ -120,7 +139,11 @@ INPUTS = {
     "skeleton-steps": Input(5000, skeleton_steps),
     "placement-lines": Input(50_000, placement_lines),
     "graph-edges": Input(64_000, graph_edges),
+    "graph-routers": Input(2000, graph_routers),
     "trace-lines": Input(400_000, trace_lines),
+    "trace-ranks": Input(10_000, trace_ranks),
+    "simgrid-trace-lines": Input(500_000, lambda size, folder: simgrid_ring(64, size // 256, folder)),
+    "simgrid-trace-ranks": Input(10_000, lambda size, folder: simgrid_ring(size, 5, folder)),
     "open-requests": Input(50_000, open_requests),
     "waits-for-any": Input(50_000, waits_for_any),
     "unexpected-messages": Input(100_000, unexpected_messages),

@@ -1,4 +1,4 @@
-"""Measures the replay of long and wide traces beside the skeleton that each was written from, and how it grows.
+"""Measures the replay of long and wide traces beside the skeleton that each was written from.
 
 Run it from the top folder: python3 -m tools.benchmark.traces
 """
@@ -6,15 +6,13 @@ Run it from the top folder: python3 -m tools.benchmark.traces
 import json
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from tools.benchmark.run import Case, Cost, Row, timed, title
 from tools.program import script_parser
 
 MEMORY_LIMIT_MB = 500
-# Of ten times the input. A larger one fits less well in the caches, and a quadratic cost would give 100.
-GROWTH_LIMIT = 20
 LINES = 10_000_000
 TIME_INDEPENDENT_RANKS = (1024, 8192)
 # Each has about 10 million lines. The first is the hardest case: empty messages leave the engine least to do.
@@ -76,58 +74,6 @@ def rows(name: str, replay: Cost, skeleton: Cost) -> Iterator[Row]:
     yield Row("the same, memory", measured, replay.peak_kb / 1e3, " MB", at_most=MEMORY_LIMIT_MB)
 
 
-def native(sections: list[str]) -> str:
-    body = "".join(f"rank {rank}\n{lines}end\n" for rank, lines in enumerate(sections))
-    return f"stormglass-trace 1\nranks {len(sections)}\n{body}"
-
-
-def native_ring(ranks: int, steps: int) -> str:
-    step = "irecv {} 7 8 0\nisend {} 7 8 1\ncompute 1e-6\nwait 0 1\n"
-    return native([step.format((rank - 1) % ranks, (rank + 1) % ranks) * steps for rank in range(ranks)])
-
-
-def native_requests(count: int) -> str:
-    """All are posted, and then waited for in pairs."""
-    posts = "".join(f"irecv 1 7 8 {request}\n" for request in range(count))
-    waits = "".join(f"wait {request} {request + 1}\n" for request in range(0, count, 2))
-    return native([posts + waits, "send 0 7 8\n" * count])
-
-
-def simgrid_ring(ranks: int, steps: int) -> str:
-    """In one file, with the ranks' lines interleaved."""
-    actions = ("{0} irecv {1} 7 8\n", "{0} isend {2} 7 8\n", "{0} compute 1000\n", "{0} waitall 2\n")
-    lines = (action.format(rank, (rank - 1) % ranks, (rank + 1) % ranks) for action in actions for rank in range(ranks))
-    return "".join(lines) * steps
-
-
-def simgrid_requests(count: int) -> str:
-    return "0 irecv 1 7 8\n" * count + "0 wait 1 0 7\n" * count + "1 send 0 7 8\n" * count
-
-
-# The usual size, and the trace of a size.
-GROWTH: dict[str, tuple[int, Callable[[int], str]]] = {
-    "lines": (500_000, lambda lines: native_ring(64, lines // 256)),
-    "ranks": (10_000, lambda ranks: native_ring(ranks, 5)),
-    "open requests": (100_000, native_requests),
-    "time-independent lines": (500_000, lambda lines: simgrid_ring(64, lines // 256)),
-    "time-independent ranks": (10_000, lambda ranks: simgrid_ring(ranks, 5)),
-    "time-independent open requests": (100_000, simgrid_requests),
-}
-
-
-def measure_growth(program: Path, folder: Path) -> Iterator[Row]:
-    for name, (usual, trace_of) in GROWTH.items():
-        costs = []
-        for size in (usual, 10 * usual):
-            (folder / "trace").write_text(trace_of(size))
-            costs.append(simulate(program, ["--trace", str(folder / "trace")], folder)[0])
-        small, large = costs
-        measured = f"{small.cpu_s:.3g} s, then {large.cpu_s:.3g} s"
-        yield Row(f"{usual:,} {name}, then ten times", measured, large.cpu_s / small.cpu_s, "x", at_most=GROWTH_LIMIT)
-        measured = f"{small.peak_kb / 1e3:.0f} MB, then {large.peak_kb / 1e3:.0f} MB"
-        yield Row("the same, memory", measured, large.peak_kb / small.peak_kb, "x", at_most=GROWTH_LIMIT)
-
-
 def measure_speed(program: Path, only_ranks: int | None, folder: Path) -> Iterator[Row]:
     for case in CASES:
         if only_ranks in (None, case.ranks):
@@ -140,13 +86,10 @@ def measure_speed(program: Path, only_ranks: int | None, folder: Path) -> Iterat
 def main() -> None:
     parser = script_parser(__doc__)
     parser.add_argument("--ranks", type=int, help="run only the cases with this many")
-    parser.add_argument("--growth", action="store_true", help="measure a usual size and ten times it instead")
     arguments = parser.parse_args()
     print("| Case | CPU time or memory | Result | Target | |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
-        program, folder = arguments.program, Path(name)
-        found = measure_growth(program, folder) if arguments.growth else measure_speed(program, arguments.ranks, folder)
-        for row in found:
+        for row in measure_speed(arguments.program, arguments.ranks, Path(name)):
             print(row.markdown(), flush=True)
 
 

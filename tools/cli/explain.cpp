@@ -23,8 +23,8 @@ class Explain : public Command {
   [[nodiscard]] Help help() const override {
     return {"explain",
             "Say which of a machine's values a run's time depends on",
-            {"--machine tlcc --workload hpccg --ranks 64",
-             "--machine cielo --workload charon --ranks 256 --report why.html",
+            {"--machine tlcc --workload hpccg --ranks 64 --param iterations=10",
+             "--machine cielo --workload charon --ranks 32 --report why.html",
              "--machine redstorm --workload pingpong --ranks-per-node 1 --format json"}};
   }
 

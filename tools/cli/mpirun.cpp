@@ -44,9 +44,7 @@ class Mpirun : public Command {
   std::vector<std::string>* program() override { return &words_; }
 
   ExitStatus run() override {
-    if (request_.machine.empty()) {
-      throw InputError("--machine", "is missing", "give a file, or a name that `stormglass machines` lists");
-    }
+    require_machine(request_);
     if (words_.empty() || words_.front().empty()) {
       throw InputError("mpirun", "has no program to run",
                        "put it after --, as in mpirun --machine cielo -np 64 -- ./app");

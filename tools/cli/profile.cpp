@@ -97,7 +97,7 @@ Json profile_json(const Profile& profile, std::size_t top) {
     json["phases"].push_back(phase_json(phase, top, {{"name", phase.name}}));
   }
   json["unmodelled"] = Json::object();
-  for (const auto& [call, count] : profile.unmodelled) json["unmodelled"][call] = count;
+  for (const auto& [call, count] : profile.info.unmodelled) json["unmodelled"][call] = count;
   json["assumptions"] = info.assumptions;
   json["warnings"] = info.warnings;
   return json;

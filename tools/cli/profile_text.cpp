@@ -151,7 +151,7 @@ std::string profile_text(const Profile& profile, std::size_t top) {
   std::string text = fmt::format("{} on {}{}\n", info.name, counted(info.ranks, "rank"),
                                  info.measured ? ", with measured compute times" : "");
   for (const std::string& assumption : info.assumptions) text += fmt::format("Assumed: {}\n", assumption);
-  text += phase_text(profile.total, info.ranks, top) + unmodelled_text(profile.unmodelled) + overview_text(profile);
+  text += phase_text(profile.total, info.ranks, top) + unmodelled_text(info.unmodelled) + overview_text(profile);
   if (profile.phases.size() < 2) return text;
 
   // The overview already says all there is of a phase that only computes.

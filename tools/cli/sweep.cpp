@@ -26,10 +26,15 @@ Json list_json(const sweep::Plan& plan) {
 
 std::vector<Attempt> read_attempts(const sweep::Plan& plan, const std::string& path) {
   constexpr const char* kFix = "give one result for each item of --list, in that order";
-  const Json json = parse_json(read_source(path, "results"));
+  // The results of the largest sweep are more than any other file may hold.
+  constexpr std::size_t kBytesEach = 1 << 14;
+  constexpr std::size_t kValuesEach = 1000;
+  const std::size_t count = plan.requests.size();
+  const Json json = parse_json(read_source(path, "results", kSourceSizeLimit + count * kBytesEach),
+                               kValueLimit + count * kValuesEach);
   const Origins origins = {{"", path}};
   const Value list(json, origins);
-  if (!list.is_list() || json.size() != plan.requests.size()) {
+  if (!list.is_list() || json.size() != count) {
     list.fail("is not a list of " + counted(std::ssize(plan.requests), "result"), kFix);
   }
   std::vector<Attempt> attempts;

@@ -3,8 +3,6 @@
 #include <bit>
 #include <cmath>
 
-#include "workloads/trace/native/unmodelled.hpp"
-
 namespace stormglass {
 namespace {
 
@@ -111,7 +109,7 @@ Profile profile_of(Workload& workload, int blocks, const std::function<void()>& 
       if (++calls % kCallsPerTick == 0) tick();
     }
   }
-  Profile profile = {info, total.finish(""), {}, trace::unmodelled_calls(workload)};
+  Profile profile = {info, total.finish(""), {}};
   for (std::size_t i = 0; i < phases.size(); ++i) {
     PhaseProfile phase = phases[i].finish(info.phases[i]);
     if (phase.calls > 0) profile.phases.push_back(std::move(phase));

@@ -54,7 +54,6 @@ struct Profile {
   WorkloadInfo info;
   PhaseProfile total;
   std::vector<PhaseProfile> phases;  ///< those that have calls; none if the workload names none
-  NamedNumbers unmodelled;
 };
 
 /// The largest size in the bin of `PhaseProfile::histogram` that starts at `least`.

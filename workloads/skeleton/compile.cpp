@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-constexpr std::size_t kPhaseLimit = 200;
+constexpr std::size_t kSkeletonPhaseLimit = 200;
 
 /// Whether a condition is true, or false, for every rank every time.
 std::optional<bool> settled(const Field& condition, int ranks) {
@@ -164,7 +164,8 @@ class Compiler {
     if (!is_identifier(name)) value.fail(quoted_text(name) + " is not a name", "use letters, digits and _");
     std::vector<std::string>& phases = program_.phases;
     const auto index = static_cast<std::size_t>(std::ranges::find(phases, name) - phases.begin());
-    if (index > kPhaseLimit) value.fail(fmt::format("the file has more than {} phases", kPhaseLimit), "use fewer");
+    if (index > kSkeletonPhaseLimit)
+      value.fail(fmt::format("the file has more than {} phases", kSkeletonPhaseLimit), "use fewer");
     if (index == phases.size()) phases.push_back(name);
     return static_cast<std::uint16_t>(index);
   }

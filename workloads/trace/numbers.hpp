@@ -1,18 +1,12 @@
 #pragma once
 
-#include <cstddef>
-#include <limits>
 #include <string>
 #include <string_view>
-
-#include "models/op.hpp"
 
 // What holds for the numbers of a trace in any format.
 
 namespace stormglass::trace {
 
-/// Named phases: as many as an op can tell apart.
-inline constexpr std::size_t kPhaseLimit = std::numeric_limits<decltype(Op::phase)>::max();
 /// Flops or the like in one call. It keeps the sum over any trace finite.
 inline constexpr double kWorkLimit = 1e100;
 

@@ -243,6 +243,9 @@ int MPI_Initialized(int* flag) {
   return MPI_SUCCESS;
 }
 
+// A program that marks its phases for `record` runs live too.
+int MPI_Pcontrol(const int /*level*/, ...) { return MPI_SUCCESS; }
+
 int MPI_Probe(int from, int tag, MPI_Comm communicator, MPI_Status* status) {
   const Unmeasured unmeasured;
   for (int found = 0;; found_nothing("MPI_Probe")) {

@@ -180,7 +180,11 @@ void Session::conclude(const std::function<LiveEnd()>& end) {
   std::cout.flush();
   std::clog.flush();
   std::fflush(nullptr);
-  conclude_(end);
+  conclude_([&] {
+    LiveEnd ended = end();
+    if (ended.status != 0 || std::ferror(stdout) == 0) return ended;
+    throw InputError("standard output", "cannot write all that the program printed", "write it elsewhere");
+  });
   std::abort();
 }
 

@@ -22,6 +22,7 @@ struct Farewell {
 int main(int argc, char** argv) {
   const std::string what = argv[1];
   MPI_Init(&argc, &argv);
+  MPI_Pcontrol(1);
   int rank = 0;
   int found = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

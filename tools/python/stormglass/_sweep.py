@@ -94,12 +94,9 @@ def sweep(
     flags = {"machine": machine, "workload": workload, "jobs": jobs, "repeat": repeat, "scaling": scaling, **options}
     report = flags.pop("report", None)
     with command({**flags, "output": output, "resume": resume}, axes) as line:
-        typed = []
         for key, values in axes.items():
             if not isinstance(values, str):
-                words = _words(line, key, values)
-                typed += words
-                values = ",".join(text.replace(",", "\\,") for text in words)
+                values = ",".join(text.replace(",", "\\,") for text in _words(line, key, values))
             line.args += ["--vary", f"{key}={values}"]
         if client is not None:
             csv = _on_cluster(line, client, report)
@@ -108,7 +105,7 @@ def sweep(
             csv = line.text(["sweep", *line.args, "--format", "csv"])
             if output is not None:
                 csv = Path(output).read_bytes().decode(errors="replace")
-        table = read_table(csv, axes, [*typed, *line.labels.values()])
+        table = read_table(csv, axes)
         for key in axes.keys() & INPUTS.keys():
             table[key] = table[key].replace(line.labels)
         errors = table["error"].dropna().map(line.reword)

@@ -13,8 +13,6 @@ COUNTS = ("ranks", "ranks-per-node", "threads", "nodes", "seed", "messages", "re
 
 NUMBER = re.compile(r"-?\d+(\.\d*)?(e[+-]?\d+)?")
 WHOLE = re.compile(r"-?\d{1,18}")
-# The apostrophe that the program puts before text which a spreadsheet would run.
-ESCAPE = re.compile(r"^'(?=\s*[=+@-]|[\t\r])")
 
 
 def _column(name: str, cells: list[str], is_input: bool) -> "pd.Series[Any]":
@@ -33,11 +31,11 @@ def _column(name: str, cells: list[str], is_input: bool) -> "pd.Series[Any]":
     return pd.Series([float(cell or "nan") for cell in cells])
 
 
-def read_table(text: str, varied: Collection[str], typed: Collection[str]) -> pd.DataFrame:
-    """`typed` is text that the user gave: an apostrophe in it is theirs."""
+def read_table(text: str, varied: Collection[str]) -> pd.DataFrame:
     rows = csv.reader(io.StringIO(text, newline=""))
     columns = {}
     for column in zip(*rows, strict=True):
-        name, *cells = (ESCAPE.sub("", cell) if cell[:1] == "'" and cell not in typed else cell for cell in column)
+        # The program puts an apostrophe before text that a spreadsheet would run, and before one that was there.
+        name, *cells = (cell.removeprefix("'") for cell in column)
         columns[name] = _column(name, cells, name in varied or name.startswith("param."))
     return pd.DataFrame(columns)

@@ -1,4 +1,4 @@
-// The format that docs/trace-format.md describes: one pass checks it, and a second streams it.
+// The format that docs/traces.md describes: one pass checks it, and a second streams it.
 
 #include <fmt/format.h>
 
@@ -6,7 +6,6 @@
 #include "workloads/trace/native/parser.hpp"
 #include "workloads/trace/native/spelling.hpp"
 #include "workloads/trace/native/survey.hpp"
-#include "workloads/trace/native/unmodelled.hpp"
 #include "workloads/trace/native/wait_lists.hpp"
 
 namespace stormglass::trace {
@@ -47,7 +46,6 @@ class NativeTrace final : public Workload {
   [[nodiscard]] double progress() const override {
     return plan_.ops == 0 ? 1 : static_cast<double>(taken_) / static_cast<double>(plan_.ops);
   }
-  [[nodiscard]] const NamedNumbers& unmodelled() const { return plan_.unmodelled; }
 
  private:
   struct Cursor {
@@ -102,17 +100,6 @@ bool recognizes(std::string_view start) {
 
 }  // namespace
 }  // namespace native
-
-NamedNumbers unmodelled_calls(const Workload& workload) {
-  const auto* trace = dynamic_cast<const native::NativeTrace*>(&workload);
-  return trace == nullptr ? NamedNumbers{} : trace->unmodelled();
-}
-
-std::string unmodelled_warning(const NamedNumbers& calls) {
-  std::vector<std::string> parts;
-  for (const auto& [call, count] : calls) parts.push_back(fmt::format("{} ({:.0f})", call, count));
-  return fmt::format("the trace leaves out calls that are not modelled: {}", fmt::join(parts, ", "));
-}
 
 Format native_format() {
   return {native::recognizes,

@@ -8,7 +8,6 @@
 
 #include "workloads/trace/native/agreement.hpp"
 #include "workloads/trace/native/spelling.hpp"
-#include "workloads/trace/native/unmodelled.hpp"
 #include "workloads/trace/numbers.hpp"
 
 namespace stormglass::trace::native {
@@ -34,8 +33,8 @@ class Survey {
       throw InputError(
           fmt::format("{}: {} (the file ends within this line, and may be cut short)", place, error.what()));
     }
-    plan_.unmodelled.assign(unmodelled_.begin(), unmodelled_.end());
-    if (!unmodelled_.empty()) plan_.info.warnings.push_back(unmodelled_warning(plan_.unmodelled));
+    plan_.info.unmodelled.assign(unmodelled_.begin(), unmodelled_.end());
+    if (!unmodelled_.empty()) plan_.info.warnings.push_back(unmodelled_warning(plan_.info.unmodelled));
     return std::move(plan_);
   }
 
@@ -208,5 +207,11 @@ class Survey {
 }  // namespace
 
 Plan survey(FileSet& files, int file) { return Survey(files, file).run(); }
+
+std::string unmodelled_warning(const NamedNumbers& calls) {
+  std::vector<std::string> parts;
+  for (const auto& [call, count] : calls) parts.push_back(fmt::format("{} ({:.0f})", call, count));
+  return fmt::format("the trace leaves out calls that are not modelled: {}", fmt::join(parts, ", "));
+}
 
 }  // namespace stormglass::trace::native

@@ -17,12 +17,13 @@ struct Plan {
   NameIndex phases = {{"", 0}};
   std::vector<Extent> extents;            ///< the ranks' lines, rank after rank
   std::vector<std::size_t> starts = {0};  ///< of each rank in `extents`, and the end
-  NamedNumbers unmodelled;
   std::uint64_t ops = 0;
   bool has_wait_lists = false;
 };
 
 /// Checks every line of a trace.
 Plan survey(FileSet& files, int file);
+
+std::string unmodelled_warning(const NamedNumbers& calls);
 
 }  // namespace stormglass::trace::native

@@ -7,7 +7,7 @@
 
 #include "workloads/trace/native/parser.hpp"
 #include "workloads/trace/native/spelling.hpp"
-#include "workloads/trace/native/unmodelled.hpp"
+#include "workloads/trace/native/survey.hpp"
 
 namespace stormglass::trace {
 namespace {
@@ -61,7 +61,7 @@ class Writer {
   void header() {
     put("{} {}\nname {}\nranks {}\n", native::kMark, native::kVersion, on_one_line(info_.name), info_.ranks);
     if (info_.measured) put("times measured\n");
-    const std::string unmodelled = unmodelled_warning(unmodelled_calls(workload_));
+    const std::string unmodelled = native::unmodelled_warning(workload_.info().unmodelled);
     for (const std::string& warning : info_.warnings) {
       if (warning != unmodelled) put("note {}\n", on_one_line(warning));
     }
@@ -73,7 +73,7 @@ class Writer {
   void declarations() {
     for (std::size_t phase = 1; phase < info_.phases.size(); ++phase) enter(phase);
     if (info_.phases.size() > 1) enter(0);
-    for (const auto& [call, count] : unmodelled_calls(workload_)) put("unmodelled {} {:.0f}\n", call, count);
+    for (const auto& [call, count] : workload_.info().unmodelled) put("unmodelled {} {:.0f}\n", call, count);
   }
 
   void enter(std::size_t phase) { put("phase{}{}\n", phase == 0 ? "" : " ", on_one_line(info_.phases[phase])); }
