@@ -130,7 +130,7 @@ def stock_times(program, machine, ranks, shift, size=10_000, big=2_000_000):
     ids=["backbone", "limiter", "torus", "tree", "two-parents", "dragonfly-group", "dragonfly"],
 )
 def test_stock_simgrid_agrees(tmp_path, program, changes, ranks, shift, peers):
-    # SimGrid 4 crashes on a torus, tree or dragonfly that is in no zone.
+    # SimGrid 4.1 crashes on a torus, tree or dragonfly that is in no zone.
     machine = platform(tmp_path, f'<zone id="site" routing="Full">\n{cluster(**changes)}</zone>\n')
     *trips, exchange = stock_times(program, machine, ranks, shift)
     for peer in peers:
