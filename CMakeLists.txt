@@ -50,7 +50,6 @@ endif()
 
 include(tools/cmake/dependencies.cmake)
 find_package(CLI11 CONFIG REQUIRED)
-pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid>=3.32)
 
 include(tools/cmake/layers.cmake)
 
@@ -65,23 +64,17 @@ stormglass_ship(platforms shipped_figures platforms/figures)
 stormglass_ship(workloads shipped_skeletons workloads/skeletons)
 target_compile_definitions(stormglass_sim PRIVATE STORMGLASS_VERSION="${PROJECT_VERSION}")
 
-# Loading SimGrid takes longer than most flow runs, so the SMPI engine is a module that is opened when needed.
-file(GLOB smpi_sources CONFIGURE_DEPENDS sim/smpi/*.cpp)
-add_library(stormglass_smpi MODULE ${smpi_sources})
-stormglass_compile_by_folder(stormglass_smpi)
-target_link_libraries(stormglass_smpi PRIVATE stormglass_sim PkgConfig::simgrid)
-
 file(GLOB cli_sources CONFIGURE_DEPENDS tools/cli/*.cpp)
 add_executable(stormglass ${cli_sources})
 stormglass_compile_by_folder(stormglass)
 set_source_files_properties(tools/cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(stormglass PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stormglass PRIVATE stormglass_sim CLI11::CLI11)
-add_dependencies(stormglass stormglass_smpi)
-set(modules stormglass_smpi)
 
+include(tools/cmake/simgrid.cmake)
 include(tools/cmake/record.cmake)
-include(tools/cmake/live.cmake)
+add_dependencies(stormglass ${modules})
+
 # `--report` looks for the Python package beside the program, so a built checkout needs only matplotlib.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)
 

@@ -232,7 +232,6 @@ class SmpiEngine {
 }  // namespace
 }  // namespace stormglass
 
-extern "C" [[gnu::visibility("default")]] void stormglass_run_smpi(const stormglass::Job& job,
-                                                                   const stormglass::Conclusion& conclude) {
+extern "C" void stormglass_run_smpi(const stormglass::Job& job, const stormglass::Conclusion& conclude) {
   stormglass::SmpiEngine(job, conclude).run();
 }

@@ -156,7 +156,6 @@ using Type = MPI_Datatype;
     return polled(#name, found, [&] { return SIMGRID(name) arguments; }); \
   }
 
-#pragma GCC visibility push(default)
 extern "C" {
 
 // clang-format off
@@ -319,5 +318,4 @@ int __cxa_atexit(void (*handler)(void*), void* argument, void* library) {
   return 0;
 }
 }
-#pragma GCC visibility pop
 // NOLINTEND(cppcoreguidelines-macro-usage,bugprone-macro-parentheses,readability-*,bugprone-reserved-identifier)

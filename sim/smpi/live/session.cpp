@@ -217,7 +217,6 @@ std::string Session::describe_deadlock() const {
 
 }  // namespace stormglass::live
 
-extern "C" [[gnu::visibility("default")]] void stormglass_run_live(const stormglass::LiveJob& job,
-                                                                   const stormglass::LiveConclusion& conclude) {
+extern "C" void stormglass_run_live(const stormglass::LiveJob& job, const stormglass::LiveConclusion& conclude) {
   stormglass::live::Session(job, conclude).run();
 }
