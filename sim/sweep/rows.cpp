@@ -90,8 +90,8 @@ Attempt read_attempt(const Value& item) {
   for (const char* key : {"breakdown_s", "metrics", "phases_s", "params"}) {
     require(item[key], item[key].is_object(), "an object");
   }
-  const Json& warnings = item["warnings"].json();
-  require(item["warnings"], warnings.is_array() && std::ranges::all_of(warnings, &Json::is_string), "a list of texts");
+  const Value warnings = item["warnings"];
+  require(warnings, warnings.is_list() && std::ranges::all_of(warnings.json(), &Json::is_string), "a list of texts");
   return {std::make_shared<const Json>(item.json()), ""};
 }
 

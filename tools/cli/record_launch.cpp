@@ -50,7 +50,12 @@ void append_to(const char* variable, const std::string& separator, const std::st
 
 /// Other launchers pass the whole environment to other hosts, but Open MPI's only what it is told to.
 void forward_in_open_mpi(const std::vector<std::string>& variables, const fs::path& folder) {
-  // This list cannot be combined with mpirun -x, so a file of options is better wherever it can be named.
+  // Version 5 takes a list of patterns, whose default must be kept.
+  constexpr const char* kPatterns = "PMIX_MCA_pmdl_ompi_include_envars";
+  setenv(kPatterns, "OMPI_*,OPAL_*", 0);
+  for (const std::string& name : variables) append_to(kPatterns, ",", name);
+
+  // Version 4's list cannot be combined with mpirun -x, so a file of options is better wherever it can be named.
   constexpr const char* kList = "OMPI_MCA_mca_base_env_list";
   if (std::getenv(kList) != nullptr || folder.string().find_first_of(",:") != std::string::npos) {
     const char* delimiter = std::getenv("OMPI_MCA_mca_base_env_list_delimiter");

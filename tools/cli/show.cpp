@@ -53,7 +53,8 @@ std::string values(const Json& tree) {
   for (const std::string& path : paths) {
     const std::string kind = sources.contains(path) ? sources[path].value("kind", "") : "";
     ++counts[kind];
-    const Json& value = root[path].json();
+    const Value found = root[path];
+    const Json& value = found.json();
     const bool nested = value.is_array() && !value.empty() && value.front().is_structured();
     const Json lines = nested ? value : Json::array({value});
     table.add({path, kind.empty() ? "-" : kind, value_text(lines.front())});
