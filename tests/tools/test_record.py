@@ -230,7 +230,11 @@ def test_spaces_a_shell_a_preload_and_a_status(app, tmp_path):
         ("kill -KILL $$", 137, "no rank was recorded"),
         ("{run} -np 1 {app} abort", 7, "1 of 1 rank (0) did not finish MPI_Finalize"),
         ("{run} -np 1 {app} quit; {run} -np 1 {app} quit", 2, "more than one MPI job"),
-        ("{run} -np 1 {app} quit : -np 1 env -u LD_PRELOAD {app} quit", 2, "1 of 2 ranks (1) left no record"),
+        (
+            "{run} -np 2 sh -c '[ $OMPI_COMM_WORLD_RANK$PMI_RANK = 0 ] || unset LD_PRELOAD; exec {app} quit'",
+            2,
+            "1 of 2 ranks (1) left no record",
+        ),
     ],
 )
 def test_a_failed_recording_keeps_the_old_trace(app, tmp_path, script, status, words):
