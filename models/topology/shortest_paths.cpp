@@ -7,11 +7,6 @@
 #include "models/hash.hpp"
 
 namespace stormglass {
-namespace {
-
-constexpr int kPartialSearches = 4;
-
-}  // namespace
 
 void fail_cut_off(int from_node, int to_node) {
   throw InputError("network.faults", fmt::format("leave no path from node {} to node {}", from_node, to_node),
@@ -20,14 +15,21 @@ void fail_cut_off(int from_node, int to_node) {
 
 bool ShortestPaths::failed(LinkId link) const { return std::ranges::binary_search(failed_, link); }
 
-std::vector<ShortestPaths::Distance> ShortestPaths::search(int router, Way way, int until) const {
+std::vector<ShortestPaths::Distance> ShortestPaths::search(int router, Way way) const {
   std::vector<Distance> found(topology_.routers(), kUnreachable);
-  std::vector<int> queue = {router};
+  std::vector<int> reached;
+  spread(router, way, -1, found, reached);
+  return found;
+}
+
+void ShortestPaths::spread(int router, Way way, int until, std::vector<Distance>& found,
+                           std::vector<int>& reached) const {
   std::vector<Cable> cables;
+  reached = {router};
   found[router] = 0;
-  for (std::size_t next = 0; next < queue.size() && queue.size() < found.size(); ++next) {
+  for (std::size_t next = 0; next < reached.size() && reached.size() < found.size(); ++next) {
     if (until >= 0 && found[until] != kUnreachable) break;
-    const int here = queue[next];
+    const int here = reached[next];
     cables.clear();
     topology_.cables(here, cables);
     for (const Cable& cable : cables) {
@@ -37,27 +39,34 @@ std::vector<ShortestPaths::Distance> ShortestPaths::search(int router, Way way, 
                          "describe a smaller machine");
       }
       found[cable.router] = static_cast<Distance>(found[here] + 1);
-      queue.push_back(cable.router);
+      reached.push_back(cable.router);
     }
   }
-  return found;
 }
 
+// Most traffic is between neighbours, for which a whole search of each target would take quadratic time. So a target
+// gets one only when its partial searches have cost as much.
 const std::vector<ShortestPaths::Distance>& ShortestPaths::distances(int from, int to) const {
+  const int routers = topology_.routers();
   if (cache_.empty()) {
-    const auto routers = static_cast<std::size_t>(topology_.routers());
     cache_.resize(std::clamp<std::size_t>(cache_bytes_ / (routers * sizeof(Distance)), 1, routers));
+    near_.resize(routers, kUnreachable);
+    spent_.resize(routers);
   }
+  const int source = topology_.router_of(from);
   const int target = topology_.router_of(to);
   Kept& kept = cache_[target % cache_.size()];
-  const int source = topology_.router_of(from);
-  if (kept.router != target) kept = {target, 0, search(target, Way::Toward, source)};
-  // Most traffic is between neighbours, so the whole network is searched only for a router with many far sources.
-  if (kept.distances[source] == kUnreachable) {
-    kept.distances = search(target, Way::Toward, ++kept.searches < kPartialSearches ? source : -1);
+  if (kept.router != target && spent_[target] >= routers) {
+    kept = {target, search(target, Way::Toward)};
+    spent_[target] = 0;
+  } else if (kept.router != target) {
+    for (const int router : reached_) near_[router] = kUnreachable;
+    spread(target, Way::Toward, source, near_, reached_);
+    spent_[target] += static_cast<int>(reached_.size());
   }
-  if (kept.distances[source] == kUnreachable) fail_cut_off(from, to);
-  return kept.distances;
+  const std::vector<Distance>& found = kept.router == target ? kept.distances : near_;
+  if (found[source] == kUnreachable) fail_cut_off(from, to);
+  return found;
 }
 
 int ShortestPaths::hops(int from, int to) const {

@@ -8,7 +8,7 @@
 
 namespace stormglass {
 
-/// Shortest paths over a topology's cables. The distances to a router are found when they are first needed, and kept
+/// Shortest paths over a topology's cables. The distances to a router are found when they are needed, and kept
 /// within a fixed amount of memory. No answer depends on what is kept.
 class ShortestPaths {
  public:
@@ -23,8 +23,8 @@ class ShortestPaths {
       : topology_(topology), failed_(std::move(failed)), cache_bytes_(cache_bytes) {}
 
   [[nodiscard]] bool failed(LinkId link) const;
-  /// The hops of every router toward this one, or away from it. Those farther than router `until` may be left out.
-  [[nodiscard]] std::vector<Distance> search(int router, Way way, int until = -1) const;
+  /// The hops of every router toward this one, or away from it.
+  [[nodiscard]] std::vector<Distance> search(int router, Way way) const;
 
   /// Between two nodes. Each throws an InputError if there is no path.
   [[nodiscard]] int hops(int from, int to) const;
@@ -33,10 +33,11 @@ class ShortestPaths {
  private:
   struct Kept {
     int router = -1;
-    int searches = 0;  ///< after the first
     std::vector<Distance> distances;
   };
 
+  /// Sets `found` from `router` outward, as far as router `until`, and lists in `reached` what it has set.
+  void spread(int router, Way way, int until, std::vector<Distance>& found, std::vector<int>& reached) const;
   const std::vector<Distance>& distances(int from, int to) const;
 
   const Topology& topology_;
@@ -44,6 +45,9 @@ class ShortestPaths {
   std::size_t cache_bytes_;
   mutable std::mutex mutex_;  ///< runs on several threads share a machine
   mutable std::vector<Kept> cache_;
+  mutable std::vector<Distance> near_;  ///< of the last partial search
+  mutable std::vector<int> reached_;
+  mutable std::vector<int> spent_;  ///< by router: how many others its partial searches have reached
   mutable std::vector<Cable> cables_;
 };
 
