@@ -45,7 +45,7 @@ void ShortestPaths::spread(int router, Way way, int until, std::vector<Distance>
 }
 
 // Most traffic is between neighbours, for which a whole search of each target would take quadratic time. So a target
-// gets one only when its partial searches have cost as much.
+// gets one only when its partial searches have cost a quarter as much.
 const std::vector<ShortestPaths::Distance>& ShortestPaths::distances(int from, int to) const {
   const int routers = topology_.routers();
   if (cache_.empty()) {
@@ -56,7 +56,7 @@ const std::vector<ShortestPaths::Distance>& ShortestPaths::distances(int from, i
   const int source = topology_.router_of(from);
   const int target = topology_.router_of(to);
   Kept& kept = cache_[target % cache_.size()];
-  if (kept.router != target && spent_[target] >= routers) {
+  if (kept.router != target && spent_[target] >= routers / 4) {
     kept = {target, search(target, Way::Toward)};
     spent_[target] = 0;
   } else if (kept.router != target) {
