@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from checkout import Stranger, commands
-from cli import ROOT, as_json, output
+from cli import PROGRAM, ROOT, as_json, output
 from guide import HAS_MPI
 
 PAGE = "docs/install.md"
@@ -50,8 +50,9 @@ def assert_works(user, prefix, folder):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    """A user who has installed with CMake and made the packages, and then moved the one and kept the others."""
+    """A user who has seen the demo, made the packages, installed with CMake and moved the prefix."""
     user = Stranger(tmp_path_factory.mktemp("cmake"))
+    user.demo = user.shell(f"tools/demo -DSTORMGLASS_CCACHE='{PROGRAM.parent}/ccache'")
     user.shell(CMAKE, HOME=user.home)
     if ON_DEBIAN:
         user.apt_plan = user.shell(DEBIAN)
@@ -59,6 +60,11 @@ def built(tmp_path_factory):
     shutil.rmtree(user.checkout)
     user.prefix = (user.home / ".local").rename(user.home / "moved to café")
     return user
+
+
+def test_the_demo_predicts_on_two_machines(built):
+    for machine in ("redstorm", "tlcc"):
+        assert output("run", "--machine", machine, "--workload", "hpccg", "--ranks", 64) in built.demo
 
 
 def test_a_moved_prefix_works(built, folder):
