@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -14,6 +15,16 @@ PINGPONG = ("--workload", "pingpong", "--ranks-per-node", 1)
 def call(*args, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     return subprocess.run([PROGRAM, *map(str, args)], encoding="utf-8", timeout=120, check=False, **options)
+
+
+def limited(caps):
+    """The options that run a command under these limits, each a size by its `resource.RLIMIT_*`."""
+
+    def limit():
+        for kind, size in caps.items():
+            resource.setrlimit(kind, (size, size))
+
+    return {"preexec_fn": limit}
 
 
 def output(*args, **options):

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from cli import PINGPONG, PROGRAM, ROOT, TOY, assert_refused, call, output, skeleton, write_json
+from cli import PINGPONG, PROGRAM, ROOT, TOY, assert_refused, call, limited, output, skeleton, write_json
 from processes import ENDLESS, ended, started, wait_for
 
 TRACE = ROOT / "tests/data/version-1/app.trace"
@@ -65,7 +65,7 @@ def broken(request, tmp_path):
 
 
 def files_up_to(size):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+    return limited({resource.RLIMIT_FSIZE: size})
 
 
 def test_every_command_reports_a_failed_standard_output(broken, tmp_path):

@@ -4,7 +4,7 @@ import json
 import resource
 
 import pytest
-from cli import TOY, call, skeleton, write_json
+from cli import TOY, call, limited, skeleton, write_json
 
 CAP = 2_000_000 << 10
 LARGEST = ("--machine", TOY, "--set", "network.topology.dims=256,256,256")
@@ -16,11 +16,7 @@ SMALL_CAPS = [{resource.RLIMIT_DATA: 100 << 20}, {resource.RLIMIT_RSS: 100 << 20
 
 
 def capped(*args, caps=None):
-    def limit():
-        for kind, size in {resource.RLIMIT_AS: CAP, **(caps or {})}.items():
-            resource.setrlimit(kind, (size, size))
-
-    return call(*args, preexec_fn=limit)
+    return call(*args, **limited({resource.RLIMIT_AS: CAP, **(caps or {})}))
 
 
 def assert_stopped(args, *words, caps=None):

@@ -5,7 +5,7 @@ import random
 import resource
 
 import pytest
-from cli import ROOT, TOY, as_json, assert_refused, call, output, skeleton, write_json
+from cli import ROOT, TOY, as_json, assert_refused, call, limited, output, skeleton, write_json
 
 SAMPLE = ROOT / "tests/data/version-1/app.trace"
 SHARED = ROOT / "../shared/traces"
@@ -158,7 +158,7 @@ def test_many_ranks_share_communicators_and_blocks(folder):
     result = result_of(
         *("run", "--machine", "cielo", "--trace", path, "--set", "mpi.collectives.allgatherv=bruck"),
         # A copy of the blocks for each rank would take 512 MiB.
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20)),
+        **limited({resource.RLIMIT_DATA: 200 << 20}),
     )
     assert result["ranks"] == ranks
     assert result["bytes"] == ranks * (ranks - 1)

@@ -5,7 +5,7 @@ import os
 import resource
 
 import pytest
-from cli import TOY, call, write_json
+from cli import TOY, call, limited, write_json
 
 SHOW = ("show",)
 WORK = ("run", "--machine", TOY, "--engine", "flow", "--workload")
@@ -17,7 +17,7 @@ OSU = "# OSU MPI Latency Test\n"
 
 
 def assert_refused_under_cap(args, words):
-    done = call(*args, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2))
+    done = call(*args, **limited({resource.RLIMIT_AS: 2 * 10**9}))
     assert (done.returncode, done.stdout) == (2, "")
     assert words in done.stderr
     assert len(done.stderr) < 1000

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from cli import PROGRAM, ROOT, TOY, assert_refused, call
+from cli import PROGRAM, ROOT, TOY, assert_refused, call, limited
 
 STORED = ROOT / "tests/data/version-1"
 NATIVE = (STORED / "app.trace").read_text()
@@ -43,10 +43,6 @@ def outcome(path, **options):
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     return result["time_s"], result["messages"], result["bytes"]
-
-
-def limited(kind, most):
-    return {"preexec_fn": lambda: resource.setrlimit(kind, (most, most))}
 
 
 # On toy.json: 10 Mflop at 10 Gflop/s, 6,000 bytes, the sleep, an empty message, and a broadcast of 1,500 bytes.
@@ -110,7 +106,7 @@ def test_the_cause_is_named(folder, text, words):
 def test_a_line_without_an_end_is_refused(folder, start):
     path = write(folder / "t", start + "x" * (65 << 20))
     os.truncate(path, 10 << 30)
-    done = call("profile", path, **limited(resource.RLIMIT_AS, 2 << 30))
+    done = call("profile", path, **limited({resource.RLIMIT_AS: 2 << 30}))
     assert (done.returncode, "longer than 64 MiB" in done.stderr) == (2, True)
     path.unlink()
 
@@ -124,7 +120,7 @@ def test_what_cannot_be_read_twice_is_refused(folder):
 @pytest.mark.parametrize(("output", "words"), [("t", "File too large"), ("/dev/full", "No space left")])
 def test_a_conversion_without_room_keeps_the_old_file(folder, output, words):
     old = write(folder / "t", "kept")
-    done = call(*ENDLESS, folder / output, **limited(resource.RLIMIT_FSIZE, 100_000))
+    done = call(*ENDLESS, folder / output, **limited({resource.RLIMIT_FSIZE: 100_000}))
     assert (done.returncode, words in done.stderr) == (2, True)
     assert (list(folder.iterdir()), old.read_text()) == ([old], "kept")
 
